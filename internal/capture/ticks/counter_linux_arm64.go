@@ -1,0 +1,3 @@
+package ticks
+
+const counterName = "arch_sys_counter"
