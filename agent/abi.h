@@ -154,9 +154,9 @@ struct gs_work {
   uint32_t correlation;
   uint32_t tid;  // of the issuing call, which began at clock.before; 0 if unknown
   uint32_t device;
+  struct gs_clock_pair clock;
   uint32_t stream;
   uint32_t graph;
-  struct gs_clock_pair clock;
   uint64_t start_ns;
   uint64_t end_ns;
   uint64_t bytes;
@@ -166,6 +166,9 @@ struct gs_work {
   uint32_t shared_bytes;
   uint32_t padding;
 };
+
+// A gs_work may stop after clock.before, if all the rest is 0.
+enum { GS_BRIEF_WORK_BYTES = 32 };
 
 struct gs_memory {
   struct gs_head head;

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"math"
-
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -71,61 +69,35 @@ var opColumns = []opColumn{
 	numberColumn("stack", func(op *Op) *uint32 { return &op.Stack }),
 }
 
-// The columns whose value comes from the event. They lead the schema, in this order.
+// eventColumn is a column of integers that come from the event. All are delta-encoded.
+type eventColumn struct {
+	name string
+	null int64 // what stands for null in memory
+	get  func(*Event) int64
+	set  func(*Event, int64)
+}
+
 const (
-	startColumn = iota
-	durationColumn
-	issuedColumn
-	correlationColumn
-	bytesColumn
-	addressColumn
-	valueColumn
-	eventColumnCount
+	startColumn = "start_ns"
+	valueColumn = "value" // the only column of floats, and null unless the event is a Counter
 )
 
-// eventColumns gives each one's name, and the number that stands for null in memory.
-var eventColumns = [eventColumnCount]struct {
-	name string
-	null int64
-}{
-	{"start_ns", Unknown}, {"duration_ns", Unknown}, {"issued_ns", Unknown},
-	{"correlation", 0}, {"bytes", 0}, {"address", 0}, {"value", Unknown},
+var eventColumns = []eventColumn{
+	{startColumn, Unknown, func(e *Event) int64 { return e.Start }, func(e *Event, v int64) { e.Start = v }},
+	{"duration_ns", Unknown, func(e *Event) int64 { return e.Duration }, func(e *Event, v int64) { e.Duration = v }},
+	{"issued_ns", Unknown, func(e *Event) int64 { return e.Issued }, func(e *Event, v int64) { e.Issued = v }},
+	{"correlation", 0, func(e *Event) int64 { return int64(e.Correlation) }, func(e *Event, v int64) { e.Correlation = uint64(v) }},
+	{"bytes", 0, func(e *Event) int64 { return int64(e.Bytes) }, func(e *Event, v int64) { e.Bytes = uint64(v) }},
+	{"address", 0, func(e *Event) int64 { return int64(e.Address) }, func(e *Event, v int64) { e.Address = uint64(v) }},
 }
 
-// eventVectors holds events column by column.
-type eventVectors [eventColumnCount][]int64
+// nullEvent has every event column null.
+var nullEvent = Event{Start: Unknown, Duration: Unknown, Issued: Unknown}
 
-func (v *eventVectors) resize(rows int) {
-	for i := range v {
-		v[i] = resized(v[i], rows)
-	}
-}
-
-func (v *eventVectors) put(row int, e *Event, isCounter bool) {
-	v[startColumn][row] = e.Start
-	v[durationColumn][row] = e.Duration
-	v[issuedColumn][row] = e.Issued
-	v[correlationColumn][row] = int64(e.Correlation)
-	v[bytesColumn][row] = int64(e.Bytes)
-	v[addressColumn][row] = int64(e.Address)
-	v[valueColumn][row] = Unknown
-	if isCounter {
-		// Adding 0 turns -0, which has the bits of Unknown, into 0.
-		v[valueColumn][row] = int64(math.Float64bits(e.Value + 0))
-	}
-}
-
-func (v *eventVectors) get(row int, e *Event) {
-	e.Start = v[startColumn][row]
-	e.Duration = v[durationColumn][row]
-	e.Issued = v[issuedColumn][row]
-	e.Correlation = uint64(v[correlationColumn][row])
-	e.Bytes = uint64(v[bytesColumn][row])
-	e.Address = uint64(v[addressColumn][row])
-	e.Value = 0
-	if bits := v[valueColumn][row]; bits != Unknown {
-		e.Value = math.Float64frombits(uint64(bits))
-	}
+// absorb makes each field of e non-null if the other event's is.
+func (e *Event) absorb(other *Event) {
+	e.Start, e.Duration, e.Issued = max(e.Start, other.Start), max(e.Duration, other.Duration), max(e.Issued, other.Issued)
+	e.Correlation, e.Bytes, e.Address = e.Correlation|other.Correlation, e.Bytes|other.Bytes, e.Address|other.Address
 }
 
 func resized[T any](slice []T, length int) []T {
@@ -133,13 +105,6 @@ func resized[T any](slice []T, length int) []T {
 		return make([]T, length, length+length/8)
 	}
 	return slice[:length]
-}
-
-func eventColumnType(column int) format.Type {
-	if column == valueColumn {
-		return format.Double
-	}
-	return format.Int64
 }
 
 func (c *opColumn) physicalType() format.Type {
@@ -150,7 +115,7 @@ func (c *opColumn) physicalType() format.Type {
 }
 
 func schema() []format.SchemaElement {
-	elements := []format.SchemaElement{{Name: "event", NumChildren: thrift.New(int32(eventColumnCount + len(opColumns)))}}
+	elements := []format.SchemaElement{{Name: "event", NumChildren: thrift.New(int32(len(eventColumns) + 1 + len(opColumns)))}}
 	leaf := func(name string, physical format.Type) {
 		element := format.SchemaElement{Name: name, Type: thrift.New(physical), RepetitionType: thrift.New(format.Optional)}
 		if physical == format.ByteArray {
@@ -159,9 +124,10 @@ func schema() []format.SchemaElement {
 		}
 		elements = append(elements, element)
 	}
-	for i, column := range eventColumns {
-		leaf(column.name, eventColumnType(i))
+	for _, column := range eventColumns {
+		leaf(column.name, format.Int64)
 	}
+	leaf(valueColumn, format.Double)
 	for _, column := range opColumns {
 		leaf(column.name, column.physicalType())
 	}

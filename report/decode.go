@@ -3,16 +3,15 @@ package report
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // groupDecoder turns a row group back into a batch, through parquet-go's page API.
 type groupDecoder struct {
-	batch   Batch
-	vectors eventVectors
-	rowOps  []int32
+	batch  Batch
+	rowOps []int32
 	// For the column at hand: the op that each earlier op has become, with which dictionary entry.
 	lastSplit []split
 }
@@ -24,17 +23,10 @@ func (d *groupDecoder) decode(group parquet.RowGroup) error {
 		return fmt.Errorf("a row group claims %d rows", group.NumRows())
 	}
 	rows := int(group.NumRows())
-	d.vectors.resize(rows)
 	d.rowOps = resized(d.rowOps, rows)
 	clear(d.rowOps)
 	d.batch.Ops = append(d.batch.Ops[:0], Op{})
 
-	for i, column := range eventColumns {
-		err := withPage(group, column.name, func(page parquet.Page) { expand(d.vectors[i], page, column.null) })
-		if err != nil {
-			return err
-		}
-	}
 	for i := range opColumns {
 		if err := d.decodeOpColumn(group, &opColumns[i]); err != nil {
 			return err
@@ -42,13 +34,18 @@ func (d *groupDecoder) decode(group parquet.RowGroup) error {
 	}
 	d.batch.Events = resized(d.batch.Events, rows)
 	for row := range d.batch.Events {
+		d.batch.Events[row] = nullEvent
 		d.batch.Events[row].Op = int(d.rowOps[row])
-		d.vectors.get(row, &d.batch.Events[row])
 	}
-	return nil
+	for _, column := range eventColumns {
+		if err := scatter(group, column.name, d.batch.Events, (*encoding.Values).Int64, column.set); err != nil {
+			return err
+		}
+	}
+	return scatter(group, valueColumn, d.batch.Events, (*encoding.Values).Double, func(e *Event, value float64) { e.Value = value })
 }
 
-// withPage passes on a column's only page, or nil if all of its rows are null.
+// withPage passes on a column's only page, unless all of its rows are null.
 func withPage(group parquet.RowGroup, name string, use func(parquet.Page)) error {
 	leaf, found := group.Schema().Lookup(name)
 	if !found {
@@ -56,7 +53,6 @@ func withPage(group parquet.RowGroup, name string, use func(parquet.Page)) error
 	}
 	chunk := group.ColumnChunks()[leaf.ColumnIndex]
 	if counted, ok := chunk.(*parquet.FileColumnChunk); ok && counted.NullCount() == group.NumRows() {
-		use(nil)
 		return nil
 	}
 	pages := chunk.Pages()
@@ -71,41 +67,22 @@ func withPage(group parquet.RowGroup, name string, use func(parquet.Page)) error
 	return errors.Join(err, pages.Close())
 }
 
-// expand copies a page's values to their rows.
-func expand(vector []int64, page parquet.Page, null int64) {
-	if page == nil {
-		for row := range vector {
-			vector[row] = null
+// scatter sets the events' field from the rows of a column that are not null.
+func scatter[T any](group parquet.RowGroup, name string, events []Event, typed func(*encoding.Values) []T, set func(*Event, T)) error {
+	return withPage(group, name, func(page parquet.Page) {
+		data := page.Data()
+		values := typed(&data)
+		for row, level := range page.DefinitionLevels() {
+			if level != 0 {
+				set(&events[row], values[0])
+				values = values[1:]
+			}
 		}
-		return
-	}
-	var values []int64
-	if data := page.Data(); page.Type().Kind() == parquet.Double {
-		for _, value := range data.Double() {
-			values = append(values, int64(math.Float64bits(value)))
-		}
-	} else {
-		values = data.Int64()
-	}
-	if len(values) == len(vector) {
-		copy(vector, values)
-		return
-	}
-	next := 0
-	for row, level := range page.DefinitionLevels() {
-		vector[row] = null
-		if level != 0 {
-			vector[row] = values[next]
-			next++
-		}
-	}
+	})
 }
 
 func (d *groupDecoder) decodeOpColumn(group parquet.RowGroup, column *opColumn) error {
 	return withPage(group, column.name, func(page parquet.Page) {
-		if page == nil {
-			return
-		}
 		cells := make([]cell, page.Dictionary().Len())
 		for i := range cells {
 			if value := page.Dictionary().Index(int32(i)); column.isText {

@@ -31,7 +31,7 @@ type groupEncoder struct {
 	offset  int64 // of body in the file
 	order   []int32
 	rowOps  []int32
-	vectors eventVectors
+	values  []int64
 	levels  []byte
 	indexes []int32
 
@@ -45,25 +45,32 @@ func (e *groupEncoder) encode(offset int64, ops []Op, events []Event) (Group, er
 	e.group = format.RowGroup{NumRows: int64(rows), FileOffset: offset}
 	e.order = sortedOrder(e.order, ops, events)
 	e.rowOps, e.levels, e.indexes = resized(e.rowOps, rows), resized(e.levels, rows), resized(e.indexes, rows)
-	e.vectors.resize(rows)
+	e.values = resized(e.values, rows)
 
-	span := Group{Events: rows, Earliest: math.MaxInt64, Latest: math.MinInt64}
-	isCounter := make([]bool, len(ops))
+	span, used := Group{Events: rows, Earliest: math.MaxInt64, Latest: math.MinInt64}, nullEvent
+	for row, index := range e.order {
+		event := &events[index]
+		e.rowOps[row] = int32(event.Op)
+		used.absorb(event)
+		span.Earliest, span.Latest = min(span.Earliest, event.Start), max(span.Latest, event.End())
+	}
 	for i := range ops {
-		isCounter[i] = ops[i].Kind == Counter
 		if !slices.Contains(span.Kinds, ops[i].Kind) {
 			span.Kinds = append(span.Kinds, ops[i].Kind)
 		}
 	}
-	for row, index := range e.order {
-		event := &events[index]
-		e.rowOps[row] = int32(event.Op)
-		e.vectors.put(row, event, isCounter[event.Op])
-		span.Earliest, span.Latest = min(span.Earliest, event.Start), max(span.Latest, event.End())
-	}
 
-	for column := range eventColumns {
-		e.encodeEventColumn(column)
+	for _, column := range eventColumns {
+		if column.get(&used) == column.null {
+			e.encodeNulls(column.name, format.Int64)
+		} else {
+			e.encodeEventColumn(&column, events)
+		}
+	}
+	if slices.Contains(span.Kinds, Counter) {
+		e.encodeCounters(ops, events)
+	} else {
+		e.encodeNulls(valueColumn, format.Double)
 	}
 	for column := range opColumns {
 		e.encodeOpColumn(&opColumns[column], ops)
@@ -72,28 +79,43 @@ func (e *groupEncoder) encode(offset int64, ops []Op, events []Event) (Group, er
 	return span, e.err
 }
 
-func (e *groupEncoder) encodeEventColumn(column int) {
-	vector, null := e.vectors[column], eventColumns[column].null
-	values := vector[:0]
-	for row, value := range vector {
-		e.levels[row] = 0
-		if value != null {
-			e.levels[row] = 1
+func (e *groupEncoder) encodeNulls(name string, physical format.Type) {
+	meta := e.beginColumn(name, physical, 0)
+	e.beginDataPage(0)
+	e.endDataPage(meta, format.Plain)
+}
+
+func (e *groupEncoder) encodeEventColumn(column *eventColumn, events []Event) {
+	values, levels := e.values[:0], e.levels
+	for row, index := range e.order {
+		levels[row] = 0
+		if value := column.get(&events[index]); value != column.null {
+			levels[row] = 1
 			values = append(values, value)
 		}
 	}
-	meta := e.beginColumn(eventColumns[column].name, eventColumnType(column), len(values))
-	e.beginDataPage(len(values))
-	if column == valueColumn || len(values) == 0 {
-		e.page = append(e.page, e.check(parquet.Plain.EncodeInt64(e.scratch, values))...)
-		e.endDataPage(meta, format.Plain)
-		return
-	}
-	if column == startColumn { // lets other tools skip row groups by time
+	meta := e.beginColumn(column.name, format.Int64, len(values))
+	if column.name == startColumn { // lets other tools skip row groups by time
 		meta.Statistics.MinValue, meta.Statistics.MaxValue = plain.Int64(slices.Min(values)), plain.Int64(slices.Max(values))
 	}
+	e.beginDataPage(len(values))
 	e.page = append(e.page, e.check(parquet.DeltaBinaryPacked.EncodeInt64(e.scratch, values))...)
 	e.endDataPage(meta, format.DeltaBinaryPacked)
+}
+
+func (e *groupEncoder) encodeCounters(ops []Op, events []Event) {
+	var values []float64
+	for row, index := range e.order {
+		e.levels[row] = 0
+		if ops[events[index].Op].Kind == Counter {
+			e.levels[row] = 1
+			values = append(values, events[index].Value)
+		}
+	}
+	meta := e.beginColumn(valueColumn, format.Double, len(values))
+	e.beginDataPage(len(values))
+	e.page = append(e.page, e.check(parquet.Plain.EncodeDouble(e.scratch, values))...)
+	e.endDataPage(meta, format.Plain)
 }
 
 // buildDictionary returns the distinct values of a column, plainly encoded, and each op's index or -1.
@@ -137,12 +159,11 @@ func (e *groupEncoder) encodeOpColumn(column *opColumn, ops []Op) {
 		}
 	}
 
-	meta := e.beginColumn(column.name, column.physicalType(), present)
 	if present == 0 {
-		e.beginDataPage(0)
-		e.endDataPage(meta, format.Plain)
+		e.encodeNulls(column.name, column.physicalType())
 		return
 	}
+	meta := e.beginColumn(column.name, column.physicalType(), present)
 	meta.DictionaryPageOffset = e.offset + int64(len(e.body))
 	meta.Encoding = append(meta.Encoding, format.Plain)
 	e.appendPage(meta, dictionary, format.PageHeader{Type: format.DictionaryPage,

@@ -24,13 +24,6 @@ static const char *const memories[] = {
     [GS_CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC] = "managed static",
 };
 
-static const char *const waits[] = {
-    [GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE] = "wait for event",
-    [GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT] = "stream waits for event",
-    [GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE] = "wait for stream",
-    [GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE] = "wait for device",
-};
-
 #define NAME_IN(table, index) ((index) < GS_COUNT(table) && table[index] ? table[index] : "unknown")
 
 // Work is kept if its call was. Work with no known call is kept if the recording is running now.
@@ -47,7 +40,7 @@ static void record_work(enum gs_type type, struct gs_work work, const char *name
   work.head = (struct gs_head){.type = type, .domain = GS_DOMAIN_CUDA};
   work.tid = issuer.tid;
   work.clock = issuer.clock;
-  if (type != GS_SYNC) work.flags |= GS_WORK_HAS_DEVICE;
+  work.flags = GS_WORK_HAS_DEVICE;
   if (type == GS_KERNEL && issuer.expects_kernel && !work.graph) work.flags |= GS_WORK_ANSWERS;
   gs_record(&work.head, sizeof work, name, detail);
 }
@@ -90,17 +83,6 @@ static void record_memset(const struct gs_cupti_memset *fill) {
   record_work(GS_FILL, (struct gs_work){DEVICE_WORK(fill), .bytes = fill->bytes}, "memset", NULL);
 }
 
-static void record_wait(const struct gs_cupti_synchronization *wait) {
-  struct gs_cuda_issuer issuer;
-  // CUPTI reports each cudaEventQuery as a wait too. Those calls are not remembered.
-  if (!gs_cuda_find_issuer(wait->correlationId, &issuer)) return;
-  const struct gs_work work = {.correlation = wait->correlationId,
-                               .stream = wait->streamId == UINT32_MAX ? 0 : wait->streamId,
-                               .start_ns = wait->start,
-                               .end_ns = wait->end};
-  record_work(GS_SYNC, work, NAME_IN(waits, wait->type), NULL);
-}
-
 static void record_memory(const struct gs_cupti_memory *change) {
   const struct gs_cuda_issuer issuer = issuer_of(change->correlationId);
   if (!issuer.recorded) return;
@@ -127,7 +109,6 @@ void gs_cuda_record_activity(const void *record) {
     case GS_CUPTI_ACTIVITY_KIND_MEMCPY: return record_copy(record);
     case GS_CUPTI_ACTIVITY_KIND_MEMCPY2: return record_peer_copy(record);
     case GS_CUPTI_ACTIVITY_KIND_MEMSET: return record_memset(record);
-    case GS_CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return record_wait(record);
     case GS_CUPTI_ACTIVITY_KIND_MEMORY2: return record_memory(record);
     case GS_CUPTI_ACTIVITY_KIND_DEVICE: return record_device(record);
   }

@@ -52,9 +52,10 @@ int gs_cuda_enable_activity(void) {
   int result = gs_cupti.ActivityRegisterCallbacks(lend_buffer, take_buffer_back);
   if (!result) result = gs_cupti.ActivityEnable(GS_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   if (result) return result;
+  // Not SYNCHRONIZATION: it adds 100 to 200 ns to every call, even cudaGetDevice. calls.c records waits.
   static const uint32_t extras[] = {GS_CUPTI_ACTIVITY_KIND_MEMCPY,          GS_CUPTI_ACTIVITY_KIND_MEMCPY2,
                                     GS_CUPTI_ACTIVITY_KIND_MEMSET,          GS_CUPTI_ACTIVITY_KIND_MEMORY2,
-                                    GS_CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, GS_CUPTI_ACTIVITY_KIND_DEVICE};
+                                    GS_CUPTI_ACTIVITY_KIND_DEVICE};
   for (size_t i = 0; i < GS_COUNT(extras); i++) {
     if (gs_cupti.ActivityEnable(extras[i]))
       gs_record_fact(GS_NOTICE, GS_DOMAIN_CUDA, "cupti-partial", NULL, 0);

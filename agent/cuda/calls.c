@@ -11,11 +11,12 @@ enum {
   REMEMBERED_CALLS = 1 << 17,
 };
 
-enum role { PLAIN, QUERY, POLL, LAUNCH, PROFILER_START, PROFILER_STOP };
+enum role { PLAIN, QUERY, LAUNCH, WAIT, STREAM_WAIT, PROFILER_START, PROFILER_STOP };
 
 static struct function {
   const char *name;
   enum role role;
+  bool per_thread_stream;  // stream 0 is the thread's own, not the legacy one
 } functions[2][MAX_CALLBACK_ID];
 
 // Guarded by its correlation id, which is 0 while the rest is being written.
@@ -50,7 +51,7 @@ static enum role role_of(const char *name) {
                                         "IsCapturing",
                                         "IsLoaded",
                                         "CanAccess",
-                                        "Occupancy",
+                                        "Occupancy", "TotalMem",
                                         "CtxSetCurrent",
                                         "CtxPushCurrent",
                                         "CtxPopCurrent",
@@ -60,7 +61,8 @@ static enum role role_of(const char *name) {
                                         NULL};
   if (contains_any(name, launches) && !strstr(name, "MultiDevice")) return LAUNCH;
   if (contains_any(name, queries) && !contains_any(name, costly)) return QUERY;
-  if (strstr(name, "Query")) return POLL;
+  if (strstr(name, "StreamSynchronize") || strstr(name, "StreamWaitEvent")) return STREAM_WAIT;
+  if (strstr(name, "Synchronize")) return WAIT;
   if (strstr(name, "ProfilerStart")) return PROFILER_START;
   if (strstr(name, "ProfilerStop")) return PROFILER_STOP;
   return PLAIN;
@@ -78,9 +80,9 @@ static const char *name_as_written(const char *callback_name) {
 void gs_cuda_enable_calls(void *subscriber) {
   for (uint32_t domain = GS_CUPTI_CB_DOMAIN_DRIVER_API; domain <= GS_CUPTI_CB_DOMAIN_RUNTIME_API; domain++) {
     for (uint32_t id = 1; id < MAX_CALLBACK_ID; id++) {
-      const char *name = NULL;
-      if (gs_cupti.GetCallbackName(domain, id, &name) || !name || !(name = name_as_written(name))) continue;
-      const struct function function = {name, role_of(name)};
+      const char *full = NULL, *name;
+      if (gs_cupti.GetCallbackName(domain, id, &full) || !full || !(name = name_as_written(full))) continue;
+      const struct function function = {name, role_of(name), strstr(full, "_pt")};
       functions[domain - GS_CUPTI_CB_DOMAIN_DRIVER_API][id] = function;
       if (function.role != QUERY || gs_option(GS_OPTION_ALL_CALLS))
         gs_cupti.EnableCallback(1, subscriber, domain, id);
@@ -133,7 +135,26 @@ static void expect_kernel(const struct gs_cupti_call *call) {
                          .correlation = call->correlationId,
                          .tid = issuer.tid,
                          .clock = issuer.clock};
-  gs_record(&work.head, sizeof work, call->symbolName, NULL);
+  gs_record(&work.head, GS_BRIEF_WORK_BYTES, call->symbolName, NULL);
+}
+
+static void record_wait(const struct function *function, const struct gs_cupti_call *call) {
+  struct gs_cuda_issuer issuer;
+  if (!gs_cuda_find_issuer(call->correlationId, &issuer)) return;
+  struct gs_work wait = {{.type = GS_SYNC, .domain = GS_DOMAIN_CUDA},
+                         .correlation = call->correlationId,
+                         .tid = issuer.tid,
+                         .clock = issuer.clock,
+                         .start_ns = issuer.clock.ns};
+  gs_cupti.GetTimestamp(&wait.end_ns);
+  const bool for_event = strstr(function->name, "Event");
+  const char *name = for_event ? "wait for event" : "wait for device";
+  if (function->role == STREAM_WAIT) {
+    name = for_event ? "stream waits for event" : "wait for stream";
+    void *stream = *(void *const *)call->functionParams;  // the first parameter
+    gs_cupti.GetStreamIdEx(call->context, stream, function->per_thread_stream, &wait.stream);
+  }
+  gs_record(&wait.head, sizeof wait, name, NULL);
 }
 
 static void set_profiler(bool on) {
@@ -150,7 +171,7 @@ static void enter(const struct function *function, const struct gs_cupti_call *c
   active.span =
       launch ? gs_span_begin(GS_CALL, GS_DOMAIN_CUDA, function->name, call->symbolName, call->correlationId)
              : gs_call_begin(GS_DOMAIN_CUDA, function->name, call->correlationId);
-  if (function->role != QUERY && function->role != POLL) remember(call->correlationId, launch);
+  if (function->role != QUERY) remember(call->correlationId, launch);
 }
 
 static void leave(const struct function *function, const struct gs_cupti_call *call) {
@@ -160,9 +181,11 @@ static void leave(const struct function *function, const struct gs_cupti_call *c
                            (strncmp(function->name, "cudaGetError", 12) && strncmp(function->name, "__", 2)));
   const int32_t result = has_result ? *(const int32_t *)call->functionReturnValue : 0;
   gs_span_end(active.span, result);
-  // A launch into a capturing stream becomes a graph node, and runs nothing now.
-  if (function->role == LAUNCH && active.span && !result && !active.added_graph_node) expect_kernel(call);
   if (function->role == PROFILER_STOP) set_profiler(false);
+  if (!active.span || result) return;
+  // A launch into a capturing stream becomes a graph node, and runs nothing now.
+  if (function->role == LAUNCH && !active.added_graph_node) expect_kernel(call);
+  if (function->role == WAIT || function->role == STREAM_WAIT) record_wait(function, call);
 }
 
 void gs_cuda_on_callback(void *user, uint32_t domain, uint32_t id, const void *data) {

@@ -23,7 +23,6 @@ enum {
   GS_CUPTI_ACTIVITY_KIND_DEVICE = 8,
   GS_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL = 10,
   GS_CUPTI_ACTIVITY_KIND_MEMCPY2 = 22,
-  GS_CUPTI_ACTIVITY_KIND_SYNCHRONIZATION = 38,
   GS_CUPTI_ACTIVITY_KIND_MEMORY2 = 49,
 
   GS_CUPTI_ACTIVITY_MEMCPY_KIND_HTOD = 1,
@@ -45,11 +44,6 @@ enum {
   GS_CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC = 6,
   GS_CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC = 7,
   GS_CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE = 2,
-
-  GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE = 1,
-  GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT = 2,
-  GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE = 3,
-  GS_CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE = 4,
 };
 
 struct gs_cupti_call {
@@ -117,12 +111,6 @@ struct gs_cupti_memory {
   uint32_t processId, deviceId;
 };
 
-struct gs_cupti_synchronization {
-  uint32_t kind, type;
-  uint64_t start, end;
-  uint32_t correlationId, contextId, streamId;
-};
-
 struct gs_cupti_device {
   uint32_t kind;
   uint32_t unused[27];
@@ -141,6 +129,7 @@ typedef void (*gs_cupti_buffer_done)(void *context, uint32_t stream, uint8_t *bu
   X(GetVersion, (uint32_t * version))                                              \
   X(GetResultString, (int result, const char **text))                              \
   X(GetTimestamp, (uint64_t * ns))                                                 \
+  X(GetStreamIdEx, (void *context, void *stream, uint8_t per_thread, uint32_t *id)) \
   X(GetCallbackName, (uint32_t domain, uint32_t id, const char **name))            \
   X(Subscribe, (void **subscriber, gs_cupti_callback callback, void *user))        \
   X(Unsubscribe, (void *subscriber))                                               \

@@ -25,7 +25,7 @@ var agentWords = map[string]report.Notice{
 		Fix: "CUPTI must be no newer than the driver and no older than the GPU. " + installCUPTI},
 	"cupti-taken": {Message: "CUDA was not traced: the program or another tool was already using CUPTI ({}).",
 		Fix: "Turn the other profiler off; CUPTI serves one at a time."},
-	"cupti-partial": {Message: "CUPTI refused to report some copies, allocations or waits.", Fix: installCUPTI},
+	"cupti-partial": {Message: "CUPTI refused to report some copies or allocations.", Fix: installCUPTI},
 	"cupti-no-thread": {Message: "The agent could not start its thread, so CUDA times were saved only when buffers filled, and at exit.",
 		Fix: "Raise the limit on processes (ulimit -u)."},
 	"opencl-second-loader": {Message: "Calls through a second OpenCL loader, {}, were not traced.",

@@ -32,6 +32,7 @@ type Decoder struct {
 	texts   []string
 	spanOps []spanOp // by the number of the name
 	workOps map[spool.WorkRecord]*sharedOp
+	brief   spool.WorkRecord
 }
 
 // sharedOp is an op, with its place in the batch once an event has used it.
@@ -105,6 +106,12 @@ func (d *Decoder) record(head *spool.Head, record []byte, offset int) bool {
 	case spool.LateEnd:
 		return handle(record, d.lateEnd)
 	case spool.Kernel, spool.Copy, spool.Fill, spool.Sync:
+		if len(record) == spool.BriefWorkBytes {
+			d.brief = spool.WorkRecord{}
+			copy(unsafe.Slice((*byte)(unsafe.Pointer(&d.brief)), len(record)), record)
+			d.work(&d.brief)
+			return true
+		}
 		return handle(record, d.work)
 	case spool.Alloc, spool.Free:
 		return handle(record, d.memory)

@@ -70,7 +70,7 @@ func (d *Decoder) emitWork(work waiter, start, duration int64) bool {
 }
 
 func (d *Decoder) emitUntimed(work waiter) {
-	if d.emitWork(work, work.start, report.Unknown) && work.op.Kind != report.Sync {
+	if d.emitWork(work, work.start, report.Unknown) {
 		d.Untimed++
 	}
 }

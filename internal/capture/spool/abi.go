@@ -9,6 +9,8 @@ const (
 	MaxSlots   = 1 << 16
 	WarmSlots  = 128
 	SlotSealed = 1
+
+	BriefWorkBytes = 32
 )
 
 // Domains.
@@ -147,9 +149,9 @@ type WorkRecord struct {
 	Correlation uint32
 	TID         uint32
 	Device      uint32
+	Clock       ClockPair
 	Stream      uint32
 	Graph       uint32
-	Clock       ClockPair
 	StartNS     uint64
 	EndNS       uint64
 	Bytes       uint64
