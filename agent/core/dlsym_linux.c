@@ -18,7 +18,11 @@ static lookup_function libc_dlsym(void) {
   return found;
 }
 
-void *gs_os_symbol(void *library, const char *name) { return libc_dlsym()(library, name); }
+// Volatile rules out a tail call, after which RTLD_NEXT could be taken as the program's and not the agent's.
+void *gs_os_symbol(void *library, const char *name) {
+  void *volatile found = libc_dlsym()(library, name);
+  return found;
+}
 
 // The last line must compile to a jump: glibc reads the return address to learn whose RTLD_NEXT and
 // whose search scope is meant.

@@ -53,8 +53,8 @@ int gs_cuda_enable_activity(void) {
   if (!result) result = gs_cupti.ActivityEnable(GS_CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   if (result) return result;
   // Not SYNCHRONIZATION: it adds 100 to 200 ns to every call, even cudaGetDevice. calls.c records waits.
-  static const uint32_t extras[] = {GS_CUPTI_ACTIVITY_KIND_MEMCPY,          GS_CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                    GS_CUPTI_ACTIVITY_KIND_MEMSET,          GS_CUPTI_ACTIVITY_KIND_MEMORY2,
+  static const uint32_t extras[] = {GS_CUPTI_ACTIVITY_KIND_MEMCPY, GS_CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                    GS_CUPTI_ACTIVITY_KIND_MEMSET, GS_CUPTI_ACTIVITY_KIND_MEMORY2,
                                     GS_CUPTI_ACTIVITY_KIND_DEVICE};
   for (size_t i = 0; i < GS_COUNT(extras); i++) {
     if (gs_cupti.ActivityEnable(extras[i]))

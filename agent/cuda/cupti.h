@@ -125,20 +125,20 @@ typedef void (*gs_cupti_buffer_request)(uint8_t **buffer, size_t *size, size_t *
 typedef void (*gs_cupti_buffer_done)(void *context, uint32_t stream, uint8_t *buffer, size_t size,
                                      size_t used);
 
-#define GS_CUPTI_FUNCTIONS(X)                                                      \
-  X(GetVersion, (uint32_t * version))                                              \
-  X(GetResultString, (int result, const char **text))                              \
-  X(GetTimestamp, (uint64_t * ns))                                                 \
+#define GS_CUPTI_FUNCTIONS(X)                                                       \
+  X(GetVersion, (uint32_t * version))                                               \
+  X(GetResultString, (int result, const char **text))                               \
+  X(GetTimestamp, (uint64_t * ns))                                                  \
   X(GetStreamIdEx, (void *context, void *stream, uint8_t per_thread, uint32_t *id)) \
-  X(GetCallbackName, (uint32_t domain, uint32_t id, const char **name))            \
-  X(Subscribe, (void **subscriber, gs_cupti_callback callback, void *user))        \
-  X(Unsubscribe, (void *subscriber))                                               \
-  X(EnableCallback, (uint32_t on, void *subscriber, uint32_t domain, uint32_t id)) \
-  X(ActivityRegisterCallbacks, (gs_cupti_buffer_request, gs_cupti_buffer_done))    \
-  X(ActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))        \
-  X(ActivityEnable, (uint32_t kind))                                               \
-  X(ActivityFlushAll, (uint32_t flags))                                            \
-  X(ActivityGetNextRecord, (uint8_t * buffer, size_t used, void **record))         \
+  X(GetCallbackName, (uint32_t domain, uint32_t id, const char **name))             \
+  X(Subscribe, (void **subscriber, gs_cupti_callback callback, void *user))         \
+  X(Unsubscribe, (void *subscriber))                                                \
+  X(EnableCallback, (uint32_t on, void *subscriber, uint32_t domain, uint32_t id))  \
+  X(ActivityRegisterCallbacks, (gs_cupti_buffer_request, gs_cupti_buffer_done))     \
+  X(ActivitySetAttribute, (uint32_t attribute, size_t * size, void *value))         \
+  X(ActivityEnable, (uint32_t kind))                                                \
+  X(ActivityFlushAll, (uint32_t flags))                                             \
+  X(ActivityGetNextRecord, (uint8_t * buffer, size_t used, void **record))          \
   X(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *dropped))
 
 struct gs_cupti {

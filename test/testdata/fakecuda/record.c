@@ -29,10 +29,12 @@ static void on_callback(void *user, CUpti_CallbackDomain domain, CUpti_CallbackI
   if (cuptiGetCallbackName(domain, id, &name)) return;  // the driver is newer than CUPTI
   cuptiGetTimestamp(&now);
   if (strstr(name, "GetProcAddress") || strstr(name, "DeviceGetAttribute")) return;  // hundreds, at start-up
-  const bool has_result = call->callbackSite == CUPTI_API_EXIT && call->functionReturnValue && !strstr(name, "GetError");
+  const bool has_result =
+      call->callbackSite == CUPTI_API_EXIT && call->functionReturnValue && !strstr(name, "GetError");
   const bool has_kernel = strstr(name, "LaunchKernel") && call->symbolName;
-  dprintf(OUTPUT, "call %u %u %s %u %u %d %lu %s\n", domain, id, name, call->callbackSite, call->correlationId,
-          has_result ? *(int *)call->functionReturnValue : 0, now, has_kernel ? call->symbolName : "-");
+  dprintf(OUTPUT, "call %u %u %s %u %u %d %lu %s\n", domain, id, name, call->callbackSite,
+          call->correlationId, has_result ? *(int *)call->functionReturnValue : 0, now,
+          has_kernel ? call->symbolName : "-");
 }
 
 static void lend(uint8_t **buffer, size_t *size, size_t *max_records) {
@@ -65,9 +67,9 @@ static void take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_
 static void flush(void) { cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED); }
 
 int InitializeInjection(void) {
-  static const CUpti_ActivityKind kinds[] = {
-      CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
-      CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_DEVICE};
+  static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                             CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET,
+                                             CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_DEVICE};
   CUpti_SubscriberHandle subscriber;
   uint32_t version;
   cuptiGetVersion(&version);
