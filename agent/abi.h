@@ -77,7 +77,8 @@ struct gs_chunk {
   uint32_t tid;
   char thread_name[16];
   uint32_t pid_is_local;  // pid means the same to the supervisor
-  uint32_t padding[3];
+  uint32_t padding;
+  uint64_t origin;  // of the times in gs_quick_call
 };
 
 enum gs_type {
@@ -98,6 +99,7 @@ enum gs_type {
   GS_DEVICE,       // gs_fact; value: the device's number
   GS_LIBRARY,      // gs_fact; name: the path of a library in use; value: its version
   GS_NOTICE,       // gs_fact; name: a code that the supervisor puts into words; detail: the evidence
+  GS_QUICK_CALL,   // gs_quick_call
 };
 
 // The start of every record. name and detail count the chunk's GS_TEXT records from 1; 0 is no text.
@@ -123,7 +125,14 @@ struct gs_span {
   uint32_t correlation;  // 0, or unique within the image and domain
 };
 
-// Ends a span whose chunk has been sealed, or belongs to another thread.
+// A call with no correlation, in half the room. Fresh pages are most of what a backlog costs the program.
+struct gs_quick_call {
+  struct gs_head head;  // detail: the result, as an int16_t
+  uint32_t start;       // ticks after the chunk's origin
+  uint32_t end;         // likewise; 0 until it ends
+};
+
+// Ends a span whose chunk has been sealed or belongs to another thread, or whose end does not fit.
 struct gs_late_end {
   struct gs_head head;
   uint64_t span;  // its chunk's serial << 16 | its offset / 8
@@ -189,6 +198,7 @@ struct gs_fact {
 _Static_assert(sizeof(struct gs_control) == 1344 + 8 * GS_MAX_SLOTS, "gs_control");
 _Static_assert(sizeof(struct gs_chunk) == 64, "gs_chunk");
 _Static_assert(sizeof(struct gs_span) == 32, "gs_span");
+_Static_assert(sizeof(struct gs_quick_call) == 16, "gs_quick_call");
 _Static_assert(sizeof(struct gs_late_end) == 32, "gs_late_end");
 _Static_assert(sizeof(struct gs_work) == 128, "gs_work");
 _Static_assert(sizeof(struct gs_memory) == 48, "gs_memory");

@@ -10,7 +10,7 @@ import (
 )
 
 func underNsys(command ...string) readings {
-	return run(slices.Concat([]string{*nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "-f", "true", "-o", filepath.Join(work, "nsys")}, command)...)
+	return run(slices.Concat([]string{*nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--resolve-symbols=false", "-f", "true", "-o", filepath.Join(work, "nsys")}, command)...)
 }
 
 func nsysVersion() string {

@@ -38,6 +38,13 @@ func checkEveryWaitSavesTimes(t *testing.T) {
 
 func TestEveryWaitSavesTimes(t *testing.T) { checkEveryWaitSavesTimes(t) }
 
+func TestCallTooLongForAShortRecord(t *testing.T) {
+	got := trace(t, openCL(t, "waits"), "slow")
+	if longest := got.Calls[0]; longest.Name != "clFinish" || longest.Timed != 2 || time.Duration(longest.Max) < 2*time.Second {
+		t.Errorf("the longest call is %+v, %+v", longest, longest.Spread)
+	}
+}
+
 func TestCallInProgressIsUnfinished(t *testing.T) {
 	got := trace(t, openCL(t, "waits"), "forever")
 	got.expect(t, 142, "clFinish: never returned", "100 kernels or transfers were issued but have no device times")

@@ -21,12 +21,12 @@ func TestKeepLast(t *testing.T) {
 func TestKeepLastStaysWithinItsSpool(t *testing.T) {
 	arguments := []string{"--keep-last", "1h", "--spool-limit", "8MiB", openCL(t, "puppet")}
 	for range 12 {
-		arguments = append(arguments, "flush=40000", "sleep=200")
+		arguments = append(arguments, "flush=80000", "sleep=200")
 	}
 	got := trace(t, append(arguments, "finish=7")...)
 	expectWarnings(t, got.Stats, "keep-last-short")
 	testkit.Equal(t, "the last calls", calls(got.Stats)["clFinish"], 7)
-	testkit.Equal(t, "no more than the spool holds", got.Events <= 8<<20/32, true)
+	testkit.Equal(t, "no more than the spool holds", got.Events <= 8<<20/16, true)
 }
 
 func TestDomainsCanBeLeftOut(t *testing.T) {

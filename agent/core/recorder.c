@@ -183,6 +183,19 @@ static inline gs_span_id open_span(struct thread *thread, struct gs_head head, u
   return thread->lease.serial << 16 | offset / 8;
 }
 
+static inline gs_span_id open_call(struct thread *thread, enum gs_domain domain, uint16_t name,
+                                   uint32_t correlation) {
+  const uint64_t start = correlation ? UINT64_MAX : gs_ticks() - thread->lease.origin;
+  if (start > UINT32_MAX / 2)
+    return open_span(thread, (struct gs_head){GS_CALL, domain, sizeof(struct gs_span) / 8, name, 0},
+                     correlation);
+  const uint32_t offset = thread->used;
+  *(struct gs_quick_call *)at(thread, offset) = (struct gs_quick_call){
+      {GS_QUICK_CALL, domain, sizeof(struct gs_quick_call) / 8, name, 0}, (uint32_t)start};
+  publish(thread, sizeof(struct gs_quick_call));
+  return thread->lease.serial << 16 | offset / 8;
+}
+
 gs_span_id gs_span_begin(enum gs_type type, enum gs_domain domain, const char *name, const char *detail,
                          uint32_t correlation) {
   if (!gs_recording()) return 0;
@@ -195,13 +208,22 @@ gs_span_id gs_call_begin(enum gs_domain domain, const char *name, uint32_t corre
   struct thread *thread = current;
   if (thread && thread->used + sizeof(struct gs_span) <= GS_CHUNK_BYTES && gs_recording()) {
     const struct known_text *known = cache_entry(thread, name, 0);
-    if (known->source == name) {
-      return open_span(thread,
-                       (struct gs_head){GS_CALL, domain, sizeof(struct gs_span) / 8, known->number, 0},
-                       correlation);
-    }
+    if (known->source == name) return open_call(thread, domain, known->number, correlation);
   }
   return gs_span_begin(GS_CALL, domain, name, NULL, correlation);
+}
+
+static inline bool end_in_place(struct gs_head *record, uint64_t origin, uint64_t now, int32_t result) {
+  if (record->type != GS_QUICK_CALL) {
+    struct gs_span *span = (struct gs_span *)record;
+    span->result = result;
+    __atomic_store_n(&span->end, now, __ATOMIC_RELEASE);
+    return true;
+  }
+  if (now == origin || now - origin > UINT32_MAX || result != (int16_t)result) return false;
+  record->detail = (uint16_t)result;
+  __atomic_store_n(&((struct gs_quick_call *)record)->end, (uint32_t)(now - origin), __ATOMIC_RELEASE);
+  return true;
 }
 
 void gs_span_end(gs_span_id id, int32_t result) {
@@ -209,10 +231,8 @@ void gs_span_end(gs_span_id id, int32_t result) {
   const uint64_t now = gs_ticks();
   const struct thread *thread = current;
   const uint32_t offset = (uint32_t)(id & 0xffff) * 8;
-  if (thread && thread->lease.chunk && thread->lease.serial == id >> 16 && offset < thread->used) {
-    struct gs_span *span = at(thread, offset);
-    span->result = result;
-    __atomic_store_n(&span->end, now, __ATOMIC_RELEASE);
+  if (thread && thread->lease.chunk && thread->lease.serial == id >> 16 && offset < thread->used &&
+      end_in_place(at(thread, offset), thread->lease.origin, now, result)) {
     return;
   }
   struct gs_late_end late = {{.type = GS_LATE_END}, .span = id, .end = now, .result = result};

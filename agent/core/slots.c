@@ -44,7 +44,7 @@ bool gs_slot_claim(struct gs_lease *lease, uint32_t image, uint32_t tid, enum gs
     return false;
   }
   raise_slots_seen(lease->slot + 1);
-  chunk->ticks = gs_ticks();
+  chunk->origin = chunk->ticks = lease->origin = gs_ticks();
   chunk->used = sizeof *chunk;
   chunk->image = image;
   chunk->tid = tid;

@@ -7,6 +7,7 @@
 struct gs_lease {
   struct gs_chunk *chunk;  // NULL when nothing is held
   uint64_t serial;
+  uint64_t origin;
   uint32_t slot;
 };
 

@@ -90,10 +90,16 @@ func handle[T any](record []byte, use func(*T)) bool {
 
 // record decodes one record, and reports whether it made sense.
 func (d *Decoder) record(head *spool.Head, record []byte, offset int) bool {
-	if int(max(head.Name, head.Detail)) >= len(d.texts) || int(head.Domain) >= len(spool.DomainNames) {
+	if int(head.Name) >= len(d.texts) || int(head.Detail) >= len(d.texts) && head.Type != spool.QuickCall || int(head.Domain) >= len(spool.DomainNames) {
 		return false
 	}
 	switch head.Type {
+	case spool.QuickCall:
+		call := view[spool.QuickCallRecord](record)
+		if call != nil {
+			d.quickCall(call, offset)
+		}
+		return call != nil
 	case spool.Call, spool.Range, spool.Mark, spool.Log:
 		span := view[spool.SpanRecord](record)
 		if span != nil {

@@ -118,7 +118,7 @@ func TestScribbledChunkKeepsWhatCameBefore(t *testing.T) {
 		c.add(spool.SpanRecord{Head: c.head(spool.Call, "good\xff"), Start: 1, End: 2})
 		for range rapid.IntRange(1, 20).Draw(r, "records") {
 			body := rapid.SliceOfN(rapid.Uint64(), 0, 16).Draw(r, "body")
-			c.records, _ = binary.Append(c.records, binary.NativeEndian, spool.Head{Type: rapid.Uint8Max(spool.Notice+1).Draw(r, "type"),
+			c.records, _ = binary.Append(c.records, binary.NativeEndian, spool.Head{Type: rapid.Uint8Max(spool.QuickCall+1).Draw(r, "type"),
 				Domain: rapid.Uint8Max(4).Draw(r, "domain"), Words: uint16(len(body) + rapid.IntRange(0, 2).Draw(r, "more")), Name: rapid.Uint16Max(2).Draw(r, "name")})
 			c.records, _ = binary.Append(c.records, binary.NativeEndian, body)
 		}

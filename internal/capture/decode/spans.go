@@ -17,6 +17,20 @@ type spanEnd struct {
 	Result int32
 }
 
+func (d *Decoder) quickCall(call *spool.QuickCallRecord, offset int) {
+	last := &d.spanOps[call.Head.Name]
+	if last.head != call.Head {
+		op := d.baseOp(&spool.Head{Type: spool.Call, Domain: call.Head.Domain, Name: call.Head.Name}, d.header.TID)
+		*last = spanOp{head: call.Head, op: d.share(withResult(op, int32(int16(call.Head.Detail))))}
+	}
+	start := d.clock.Nanoseconds(d.header.Origin + uint64(call.Start))
+	if call.End == 0 {
+		d.openSpan(waiter{op: last.op, start: start}, offset)
+		return
+	}
+	d.emit(last.op, start, max(d.clock.Nanoseconds(d.header.Origin+uint64(call.End))-start, 0), 0)
+}
+
 func (d *Decoder) span(record *spool.SpanRecord, offset int) {
 	last := &d.spanOps[record.Head.Name]
 	if last.head != record.Head || last.result != record.Result {
@@ -27,13 +41,15 @@ func (d *Decoder) span(record *spool.SpanRecord, offset int) {
 		*last = spanOp{record.Head, record.Result, d.share(withResult(op, record.Result))}
 	}
 	start, correlation := d.clock.Nanoseconds(record.Start), d.correlation(&record.Head, record.Correlation)
-	if record.End != 0 {
-		d.emit(last.op, start, max(d.clock.Nanoseconds(record.End)-start, 0), correlation)
+	if record.End == 0 {
+		d.openSpan(waiter{op: last.op, start: start, correlation: correlation}, offset)
 		return
 	}
+	d.emit(last.op, start, max(d.clock.Nanoseconds(record.End)-start, 0), correlation)
+}
 
+func (d *Decoder) openSpan(span waiter, offset int) {
 	id := d.header.Serial<<16 | uint64(offset+spool.HeaderBytes)/8
-	span := waiter{op: last.op, start: start, correlation: correlation}
 	if end, ended := d.EarlyEnds[id]; ended {
 		delete(d.EarlyEnds, id)
 		d.closeSpan(span, end)

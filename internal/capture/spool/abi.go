@@ -65,6 +65,7 @@ const (
 	Device
 	Library
 	Notice
+	QuickCall
 )
 
 // Bits of WorkRecord.Flags.
@@ -105,7 +106,8 @@ type ChunkHeader struct {
 	TID        uint32
 	ThreadName [16]byte
 	PIDIsLocal uint32
-	_          [3]uint32
+	_          uint32
+	Origin     uint64
 }
 
 // Head is gs_head.
@@ -124,6 +126,13 @@ type SpanRecord struct {
 	End         uint64
 	Result      int32
 	Correlation uint32
+}
+
+// QuickCallRecord is gs_quick_call.
+type QuickCallRecord struct {
+	Head  Head
+	Start uint32
+	End   uint32
 }
 
 // LateEndRecord is gs_late_end.

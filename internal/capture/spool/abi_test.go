@@ -17,7 +17,7 @@ const header = "../../../agent/abi.h"
 var structs = map[string]any{
 	"gs_control": (*Control)(nil), "gs_chunk": (*ChunkHeader)(nil), "gs_head": (*Head)(nil), "gs_span": (*SpanRecord)(nil),
 	"gs_late_end": (*LateEndRecord)(nil), "gs_clock_pair": (*ClockPair)(nil), "gs_work": (*WorkRecord)(nil),
-	"gs_memory": (*MemoryRecord)(nil), "gs_fact": (*FactRecord)(nil),
+	"gs_quick_call": (*QuickCallRecord)(nil), "gs_memory": (*MemoryRecord)(nil), "gs_fact": (*FactRecord)(nil),
 }
 
 var constants = map[string]int{
@@ -30,7 +30,7 @@ var constants = map[string]int{
 	"LOSS_SPOOL_FULL": LossSpoolFull, "LOSS_DISK": LossDisk, "LOSS_DRIVER": LossDriver, "LOSS_COUNT": LossCount,
 	"TEXT": Text, "CALL": Call, "RANGE": Range, "MARK": Mark, "LATE_END": LateEnd, "KERNEL": Kernel, "COPY": Copy,
 	"FILL": Fill, "SYNC": Sync, "ALLOC": Alloc, "FREE": Free, "LOG": Log, "PROCESS": Process,
-	"THREAD_NAME": ThreadName, "DEVICE": Device, "LIBRARY": Library, "NOTICE": Notice,
+	"THREAD_NAME": ThreadName, "DEVICE": Device, "LIBRARY": Library, "NOTICE": Notice, "QUICK_CALL": QuickCall,
 	"WORK_EXPECTED": WorkExpected, "WORK_ANSWERS": WorkAnswers, "WORK_HAS_DEVICE": WorkHasDevice,
 }
 

@@ -1,15 +1,26 @@
 // Launches 100 kernels, waits for them in one of OpenCL's ways, and is killed at once.
-// Usage: waits finish|event|read|poll|callback|forever
+// Usage: waits finish|event|read|poll|callback|slow|forever
+#include <pthread.h>
+
 #include "setup.h"
 
 static void die(cl_event event, cl_int status, void *data) { kill(getpid(), SIGKILL); }
 
+static void *open_later(void *gate) {
+  sleep(3);
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  return NULL;
+}
+
 int main(int argc, char **argv) {
   const char *way = argv[1];
   set_up();
-  if (!strcmp(way, "forever")) {
-    cl_event never = clCreateUserEvent(context, NULL);
-    CHECK(clEnqueueBarrierWithWaitList(queue, 1, &never, NULL));
+  CHECK(clFinish(queue));
+  const int slow = !strcmp(way, "slow"), forever = !strcmp(way, "forever");
+  if (slow || forever) {
+    cl_event gate = clCreateUserEvent(context, NULL);
+    CHECK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+    if (slow) pthread_create(&(pthread_t){0}, NULL, open_later, gate);
   }
   cl_event last;
   for (int i = 0; i < 99; i++) launch(queue, NULL);
@@ -17,8 +28,8 @@ int main(int argc, char **argv) {
   CHECK(clFlush(queue));
 
   cl_int value = CL_QUEUED;
-  if (!strcmp(way, "forever")) alarm(1);
-  if (!strcmp(way, "finish") || !strcmp(way, "forever")) CHECK(clFinish(queue));
+  if (forever) alarm(1);
+  if (!strcmp(way, "finish") || slow || forever) CHECK(clFinish(queue));
   if (!strcmp(way, "event")) CHECK(clWaitForEvents(1, &last));
   if (!strcmp(way, "read"))
     CHECK(clEnqueueReadBuffer(queue, sum, CL_TRUE, 0, sizeof value, &value, 0, NULL, NULL));
