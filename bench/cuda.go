@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
-func underNsys(command ...string) readings {
-	return run(slices.Concat([]string{*nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--resolve-symbols=false", "-f", "true", "-o", filepath.Join(work, "nsys")}, command)...)
+func underNsys(command ...string) []string {
+	return slices.Concat([]string{*nsys, "profile", "-t", "cuda,nvtx", "-s", "none", "--resolve-symbols=false", "-f", "true", "-o", filepath.Join(work, "nsys")}, command)
 }
 
 func nsysVersion() string {
@@ -21,7 +22,7 @@ func measureLaunchStorm() string {
 	storm := compile("nvcc", "launch_storm.cu", "-arch=native")
 	bare := &contender{name: "bare", run: func() readings { return run(storm) }}
 	ours := &contender{name: "gpuscope", run: func() readings { return traced(storm) }}
-	theirs := &contender{name: "nsys", run: func() readings { return underNsys(storm) }}
+	theirs := &contender{name: "nsys", run: func() readings { return run(underNsys(storm)...) }}
 	interleave(bare, ours, theirs)
 
 	t := newTable("`launch_storm`", "µs a launch", "over nsys's", "seconds, whole command", "over nsys's")
@@ -34,23 +35,26 @@ func measureLaunchStorm() string {
 		t, ours.series("bytes_per_event").median(), ours.series("events").median(), alone["million_per_second"], nsysVersion())
 }
 
-// firstLine ends the command once it has printed its figure, and so skips what it would do at exit.
-func firstLine(command ...string) readings {
+// untilFigure ends the command once it has printed its figure, and so skips what it would do at exit.
+func untilFigure(command ...string) (figures readings) {
 	process := exec.Command(command[0], command[1:]...)
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	output := bufio.NewReader(must(process.StdoutPipe()))
 	check(process.Start())
-	line := must(output.ReadString('\n'))
-	_, _ = process.Process.Kill(), process.Wait()
-	return parseReadings(line)
+	for len(figures) == 0 {
+		figures = parseReadings(must(output.ReadString('\n')))
+	}
+	_, _ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL), process.Wait()
+	return figures
 }
 
 func measureTrainStep() string {
 	train := []string{"taskset", "-c", "2,3", "python", "-u", "bench/workloads/train_step.py"}
-	bare := &contender{name: "bare", run: func() readings { return firstLine(train...) }}
+	bare := &contender{name: "bare", run: func() readings { return untilFigure(train...) }}
 	ours := &contender{name: "gpuscope", run: func() readings { return traced(train...) }}
 	peers := []*contender{
-		{name: "nsys", run: func() readings { return underNsys(train...) }},
-		{name: "torch.profiler", run: func() readings { return firstLine(append(train, "--torch-profiler")...) }},
+		{name: "nsys", run: func() readings { return untilFigure(underNsys(train...)...) }},
+		{name: "torch.profiler", run: func() readings { return untilFigure(append(train, "--torch-profiler")...) }},
 	}
 	all := append([]*contender{bare, ours}, peers...)
 	interleave(all...)

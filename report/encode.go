@@ -30,7 +30,7 @@ type groupEncoder struct {
 
 	offset  int64 // of body in the file
 	order   []int32
-	rowOps  []int32
+	runs    []opRun
 	values  []int64
 	levels  []byte
 	indexes []int32
@@ -38,19 +38,25 @@ type groupEncoder struct {
 	page, scratch, compressed []byte
 }
 
+// opRun is neighbouring rows that share an op.
+type opRun struct{ op, rows int32 }
+
 // encode fills body and group for a row group that will lie at the offset, and returns its span.
 func (e *groupEncoder) encode(offset int64, ops []Op, events []Event) (Group, error) {
 	rows := len(events)
 	e.offset, e.body, e.err = offset, e.body[:0], nil
 	e.group = format.RowGroup{NumRows: int64(rows), FileOffset: offset}
 	e.order = sortedOrder(e.order, ops, events)
-	e.rowOps, e.levels, e.indexes = resized(e.rowOps, rows), resized(e.levels, rows), resized(e.indexes, rows)
+	e.runs, e.levels, e.indexes = e.runs[:0], resized(e.levels, rows), resized(e.indexes, rows)
 	e.values = resized(e.values, rows)
 
 	span, used := Group{Events: rows, Earliest: math.MaxInt64, Latest: math.MinInt64}, nullEvent
 	for row, index := range e.order {
 		event := &events[index]
-		e.rowOps[row] = int32(event.Op)
+		if row == 0 || e.runs[len(e.runs)-1].op != int32(event.Op) {
+			e.runs = append(e.runs, opRun{op: int32(event.Op)})
+		}
+		e.runs[len(e.runs)-1].rows++
 		used.absorb(event)
 		span.Earliest, span.Latest = min(span.Earliest, event.Start), max(span.Latest, event.End())
 	}
@@ -145,18 +151,12 @@ func buildDictionary(column *opColumn, ops []Op) (dictionary []byte, size int, o
 
 func (e *groupEncoder) encodeOpColumn(column *opColumn, ops []Op) {
 	dictionary, size, opIndexes := buildDictionary(column, ops)
-	present := len(e.rowOps)
+	present := len(e.levels)
 	switch {
 	case size == 0:
 		present = 0
 	case size > 1 || slices.Contains(opIndexes, -1):
-		present = 0
-		for row, op := range e.rowOps {
-			index := opIndexes[op]
-			level := byte(uint32(^index) >> 31) // a branch here would be mispredicted often
-			e.levels[row], e.indexes[present] = level, index
-			present += int(level)
-		}
+		present = e.spreadRuns(opIndexes, size > 1)
 	}
 
 	if present == 0 {
@@ -175,6 +175,30 @@ func (e *groupEncoder) encodeOpColumn(column *opColumn, ops []Op) {
 		e.page = append(e.page, e.check(parquet.RLEDictionary.EncodeInt32(e.scratch, e.indexes[:present]))...)
 	}
 	e.endDataPage(meta, format.RLEDictionary)
+}
+
+// spreadRuns fills levels, and indexes if asked, from each op's index or -1. It returns the rows not null.
+func (e *groupEncoder) spreadRuns(opIndexes []int32, withIndexes bool) (present int) {
+	row := 0
+	for _, run := range e.runs {
+		index, rows := opIndexes[run.op], int(run.rows)
+		level := byte(uint32(^index) >> 31) // a branch here would be mispredicted often
+		e.levels[row], e.indexes[present] = level, index
+		if rows > 1 {
+			repeatFirst(e.levels[row : row+rows])
+			if withIndexes && level != 0 {
+				repeatFirst(e.indexes[present : present+rows])
+			}
+		}
+		row, present = row+rows, present+rows*int(level)
+	}
+	return present
+}
+
+func repeatFirst[T any](values []T) {
+	for done := 1; done < len(values); done *= 2 {
+		copy(values[done:], values[:done])
+	}
 }
 
 // appendRun adds one run of Parquet's run-length encoding, for a width of up to 8 bits.

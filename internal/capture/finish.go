@@ -27,6 +27,7 @@ type ending struct {
 // finish takes in every chunk that is left, completes the report, and removes the spool unless it still
 // has something to give.
 func (r *recording) finish(end ending) error {
+	r.spool.Doomed = !end.recovered || len(end.survivors) == 0
 	leases := r.waiting()
 	// Unsealed chunks come last, and no checkpoint covers them: their threads may yet add to them.
 	slices.SortStableFunc(leases, func(a, b spool.Lease) int { return btoi(b.Sealed) - btoi(a.Sealed) })

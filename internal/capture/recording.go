@@ -59,6 +59,8 @@ type recording struct {
 
 func (r *recording) attach(s *spool.Spool, writer *report.Writer) {
 	r.spool, r.writer, r.decoded = s, writer, map[uint64]bool{}
+	// Growing it step by step would touch five times the memory.
+	r.State.Batch.Events = slices.Grow(r.State.Batch.Events, groupEvents*5/4)
 	r.decoder = decode.New(&r.State, &r.Clock, r.Run.Host.Name)
 }
 

@@ -27,12 +27,16 @@ type Decoder struct {
 	batch int // counts the batches, to tell a stale sharedOp.index
 	names map[string]string
 
+	lastDevice DeviceKey
+	lastOffset *int64 // its entry in Offsets
+
 	// Of the chunk at hand.
-	header  *spool.ChunkHeader
-	texts   []string
-	spanOps []spanOp // by the number of the name
-	workOps map[spool.WorkRecord]*sharedOp
-	brief   spool.WorkRecord
+	header   *spool.ChunkHeader
+	texts    []string
+	spanOps  []spanOp // by the number of the name
+	workOps  map[workShape]*sharedOp
+	lastWork [128]shapedOp
+	brief    spool.WorkRecord
 }
 
 // sharedOp is an op, with its place in the batch once an event has used it.
@@ -45,7 +49,7 @@ type sharedOp struct {
 func New(state *State, clock *ticks.Clock, host string) *Decoder {
 	state.initialise()
 	return &Decoder{State: state, Cutoff: report.Unknown, clock: clock, host: host, batch: 1,
-		ops: map[report.Op]*sharedOp{}, names: map[string]string{}, workOps: map[spool.WorkRecord]*sharedOp{}}
+		ops: map[report.Op]*sharedOp{}, names: map[string]string{}, workOps: map[workShape]*sharedOp{}}
 }
 
 // NextBatch empties the batch.
@@ -59,6 +63,7 @@ func (d *Decoder) NextBatch() {
 func (d *Decoder) Chunk(header *spool.ChunkHeader, records []byte) {
 	d.header, d.texts, d.spanOps = header, append(d.texts[:0], ""), append(d.spanOps[:0], spanOp{})
 	clear(d.workOps)
+	clear(d.lastWork[:])
 	d.noteThread()
 	for offset := 0; offset < len(records); {
 		head := view[spool.Head](records[offset:])

@@ -22,11 +22,11 @@ const (
 type State struct {
 	Batch report.Batch
 
-	Open      waiting             // spans, by span id
-	EarlyEnds map[uint64]spanEnd  // late ends that were decoded before their span
-	Expected  waiting             // device work with no times yet, by correlation
-	Answered  map[uint64]bool     // times that were decoded before their launch
-	Offsets   map[DeviceKey]int64 // what to add to a device's clock
+	Open      waiting              // spans, by span id
+	EarlyEnds map[uint64]spanEnd   // late ends that were decoded before their span
+	Expected  waiting              // device work with no times yet, by correlation
+	Answered  map[uint64]bool      // times that were decoded before their launch
+	Offsets   map[DeviceKey]*int64 // what to add to a device's clock
 
 	Images     map[uint32]*report.Process
 	NamedByAPI map[[2]uint32]bool // image and thread

@@ -14,12 +14,33 @@ func deviceName(head *spool.Head, number uint32) string {
 	return spool.DomainNames[head.Domain] + ":" + strconv.FormatUint(uint64(number), 10)
 }
 
-func (d *Decoder) workOp(record *spool.WorkRecord) *sharedOp {
-	shape := *record
-	shape.Correlation, shape.Clock, shape.StartNS, shape.EndNS, shape.Bytes = 0, spool.ClockPair{}, 0, 0, 0
-	if shared := d.workOps[shape]; shared != nil {
-		return shared
+// workShape is the part of a work record that decides its op.
+type workShape struct {
+	head                                                    spool.Head
+	flags, thread, device, stream, graph, registers, shared uint32
+	block                                                   [3]uint32
+	grid                                                    [3]uint64
+}
+
+// shapedOp remembers the op that a name last had, for the reason that spanOp does.
+type shapedOp struct {
+	shape workShape
+	op    *sharedOp
+}
+
+func (d *Decoder) workOp(r *spool.WorkRecord) *sharedOp {
+	shape := workShape{r.Head, r.Flags, r.TID, r.Device, r.Stream, r.Graph, r.Registers, r.SharedBytes, r.Block, r.Grid}
+	last := &d.lastWork[(int(r.Head.Name)<<1|int(r.Flags&spool.WorkExpected))%len(d.lastWork)]
+	if last.shape != shape {
+		if d.workOps[shape] == nil {
+			d.workOps[shape] = d.newWorkOp(r)
+		}
+		*last = shapedOp{shape, d.workOps[shape]}
 	}
+	return last.op
+}
+
+func (d *Decoder) newWorkOp(record *spool.WorkRecord) *sharedOp {
 	op := d.baseOp(&record.Head, record.TID)
 	if name := d.demangle(op.Name); name != op.Name {
 		op.Name, op.Detail = name, op.Name
@@ -29,8 +50,7 @@ func (d *Decoder) workOp(record *spool.WorkRecord) *sharedOp {
 	}
 	op.Stream, op.Graph, op.Grid, op.Block = record.Stream, record.Graph, record.Grid, record.Block
 	op.Registers, op.SharedBytes = record.Registers, record.SharedBytes
-	d.workOps[shape] = d.share(op)
-	return d.workOps[shape]
+	return d.share(op)
 }
 
 func (d *Decoder) work(record *spool.WorkRecord) {
@@ -81,15 +101,14 @@ func (d *Decoder) offset(record *spool.WorkRecord) int64 {
 	least := d.clock.Nanoseconds(record.Clock.Before) - int64(record.Clock.NS)
 	most := d.clock.Nanoseconds(record.Clock.After) - int64(record.Clock.NS)
 	key := DeviceKey{d.header.Image, uint32(record.Head.Domain), record.Device}
-	previous, known := d.Offsets[key]
-	offset := least
-	if known {
-		offset = max(min(previous, most), least)
+	if d.lastOffset == nil || d.lastDevice != key {
+		if d.Offsets[key] == nil {
+			d.Offsets[key] = new(least)
+		}
+		d.lastDevice, d.lastOffset = key, d.Offsets[key]
 	}
-	if !known || offset != previous {
-		d.Offsets[key] = offset
-	}
-	return offset
+	*d.lastOffset = max(min(*d.lastOffset, most), least)
+	return *d.lastOffset
 }
 
 func (d *Decoder) memory(record *spool.MemoryRecord) {

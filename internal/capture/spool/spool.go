@@ -35,6 +35,8 @@ type Spool struct {
 	Directory string
 	// Control is shared with the agents. Once they run, use it atomically and trust none of it.
 	Control *Control
+	// Doomed spares Release the work of giving disk space back, when Remove is soon to follow.
+	Doomed bool
 
 	chunks *os.File
 	buffer [ChunkBytes / 8]uint64 // words, so that records in it are aligned
@@ -149,7 +151,7 @@ func (s *Spool) Release(lease Lease) {
 	if lease.Slot < 0 || lease.Slot >= MaxSlots || atomic.LoadUint64(&s.Control.Slots[lease.Slot]) != lease.Serial<<1|SlotSealed {
 		return
 	}
-	if lease.Slot >= WarmSlots {
+	if lease.Slot >= WarmSlots && !s.Doomed {
 		giveSpaceBack(s.chunks, int64(lease.Slot)*ChunkBytes, ChunkBytes)
 	}
 	atomic.StoreUint64(&s.Control.Slots[lease.Slot], 0)
