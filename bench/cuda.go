@@ -30,9 +30,12 @@ func measureLaunchStorm() string {
 		launch, whole := c.series("ns_per_launch"), c.series("seconds")
 		t.row(c.name, launch.times(1e-3).show(2), launch.over(theirs.series("ns_per_launch")).show(2), whole.show(1), whole.over(theirs.series("seconds")).show(2))
 	}
-	alone := intake(storm)
-	return fmt.Sprintf("%s\nThe report takes %.1f bytes an event, for %.0f events. Intake alone, in one run: %.1f million events a second.\nThe peer is %s.\n",
-		t, ours.series("bytes_per_event").median(), ours.series("events").median(), alone["million_per_second"], nsysVersion())
+	return fmt.Sprintf("%s\nThe peer is %s.\n", t, nsysVersion())
+}
+
+func measureCUDAIntake() string {
+	storm := compile("nvcc", "launch_storm.cu", "-arch=native")
+	return throughput("`launch_storm`", &contender{name: "501,000 launches, intake alone", run: func() readings { return intake(storm) }})
 }
 
 // untilFigure ends the command once it has printed its figure, and so skips what it would do at exit.

@@ -33,6 +33,7 @@ var suites = map[string]suite{
 	"scale":        {measureScale, false},
 	"start":        {measureStart, false},
 	"launch-storm": {measureLaunchStorm, true},
+	"cuda-intake":  {measureCUDAIntake, true},
 	"train-step":   {measureTrainStep, true},
 }
 

@@ -33,14 +33,17 @@ func measureCalls() string {
 
 func measureScale() string {
 	storm := clStorm()
-	contenders := []*contender{
+	return throughput("`cl_storm`", []*contender{
 		{name: "10 million calls", run: func() readings { return traced(storm, "calls", "10000000") }},
 		{name: "100 million calls", run: func() readings { return traced(storm, "calls", "100000000") }},
 		{name: "10 million calls, intake alone", run: func() readings { return intake(storm, "calls", "10000000") }},
 		{name: "500,000 launches, intake alone", run: func() readings { return intake(storm, "launches", "500000") }},
-	}
+	}...)
+}
+
+func throughput(workload string, contenders ...*contender) string {
 	interleave(contenders...)
-	t := newTable("`cl_storm`", "seconds", "million events a second", "bytes an event", "gpuscope's MB, at most", "lost, at most")
+	t := newTable(workload, "seconds", "million events a second", "bytes an event", "gpuscope's MB, at most", "lost, at most")
 	for _, c := range contenders {
 		t.row(c.name, c.series("seconds").show(2), c.series("million_per_second").show(1), fmt.Sprintf("%.1f", c.series("bytes_per_event").median()),
 			fmt.Sprintf("%.0f", slices.Max(c.series("megabytes"))), fmt.Sprint(slices.Max(c.series("lost"))))
