@@ -10,7 +10,7 @@ import (
 
 // groupDecoder turns a row group back into a batch, through parquet-go's page API.
 type groupDecoder struct {
-	batch  Batch
+	batch  *Batch
 	rowOps []int32
 	// For the column at hand: the op that each earlier op has become, with which dictionary entry.
 	lastSplit []split

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/plain"
@@ -50,6 +51,14 @@ func (e *groupEncoder) encode(offset int64, ops []Op, events []Event) (Group, er
 	e.runs, e.levels, e.indexes = e.runs[:0], resized(e.levels, rows), resized(e.indexes, rows)
 	e.values = resized(e.values, rows)
 
+	var packedDigest, packedOutlines []byte
+	var digesting sync.WaitGroup
+	digesting.Go(func() {
+		summary, fine := digest(ops, events, e.order)
+		packedDigest = pack(nil, func(c *codec) { c.digest(&summary) })
+		packedOutlines = pack(nil, func(c *codec) { c.outlines(&fine, &summary) })
+	})
+
 	span, used := Group{Events: rows, Earliest: math.MaxInt64, Latest: math.MinInt64}, nullEvent
 	for row, index := range e.order {
 		event := &events[index]
@@ -82,7 +91,15 @@ func (e *groupEncoder) encode(offset int64, ops []Op, events []Event) (Group, er
 		e.encodeOpColumn(&opColumns[column], ops)
 	}
 	e.group.TotalCompressedSize = int64(len(e.body))
+	digesting.Wait()
+	span.Digest, span.Outlines = e.appendSection(packedDigest), e.appendSection(packedOutlines)
 	return span, e.err
+}
+
+func (e *groupEncoder) appendSection(content []byte) Section {
+	section := Section{1, e.offset + int64(len(e.body)), int64(len(content))}
+	e.body = append(e.body, content...)
+	return section
 }
 
 func (e *groupEncoder) encodeNulls(name string, physical format.Type) {

@@ -37,10 +37,13 @@ type Group struct {
 	Latest   int64 `json:"latest_ns"`   // end
 	// Kinds lists the kinds of event that it may hold.
 	Kinds []Kind `json:"kinds"`
+
+	Digest   Section `json:"digest"`
+	Outlines Section `json:"outlines"`
 }
 
-// section locates a piece of JSON in the file.
-type section struct {
+// Section locates a part of the file that Parquet readers pass over.
+type Section struct {
 	Version int   `json:"version"`
 	Offset  int64 `json:"offset"`
 	Length  int64 `json:"length"`

@@ -5,8 +5,8 @@ package report
 //
 //	"GSF1" | body length | note length | CRC-32 of body and note | body | note
 //
-// The first frame has no body, and its note is an opening. In the others the body is a row group, and
-// the note is its Group as one line of JSON, then its Parquet metadata.
+// The first frame has no body, and its note is an opening. In the others the body is a row group with
+// its digest and outlines, and the note is its Group as one line of JSON, then its Parquet metadata.
 
 import (
 	"bytes"

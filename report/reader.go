@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -85,7 +86,7 @@ func (r *Reader) readFooter(size int64) error {
 
 func (r *Reader) readSection(name string, into any) error {
 	table, _ := r.parquet.Lookup(sectionsKey)
-	var sections map[string]section
+	var sections map[string]Section
 	if err := json.Unmarshal([]byte(table), &sections); err != nil {
 		return err
 	}
@@ -99,18 +100,52 @@ func (r *Reader) Events() int64 { return r.parquet.NumRows() }
 // until the next. After an error it yields nothing more.
 func (r *Reader) Read(groups []int) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
-		var decoder groupDecoder
+		var batch Batch
 		for _, group := range groups {
-			rows := r.parquet.RowGroups()[group]
-			if err := containDamage(func() error { return decoder.decode(rows) }); err != nil {
+			if err := r.ReadGroup(group, &batch); err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(&decoder.batch, nil) {
+			if !yield(&batch, nil) {
 				return
 			}
 		}
 	}
+}
+
+var decoders = sync.Pool{New: func() any { return new(groupDecoder) }}
+
+// ReadGroup replaces the batch's content with one row group, in the file's order.
+func (r *Reader) ReadGroup(group int, batch *Batch) error {
+	decoder := decoders.Get().(*groupDecoder)
+	defer func() { decoder.batch = nil; decoders.Put(decoder) }()
+	decoder.batch = batch
+	return containDamage(func() error { return decoder.decode(r.parquet.RowGroups()[group]) })
+}
+
+// Digest reads a row group's digest.
+func (r *Reader) Digest(group int) (*Digest, error) {
+	digest := new(Digest)
+	return digest, r.unpack(r.Groups[group].Digest, func(c *codec) { c.digest(digest) })
+}
+
+// Outlines reads the fine outline of each lane in a row group's digest.
+func (r *Reader) Outlines(group int, digest *Digest) (outlines [][]Block, err error) {
+	err = r.unpack(r.Groups[group].Outlines, func(c *codec) { c.outlines(&outlines, digest) })
+	return outlines, err
+}
+
+func (r *Reader) unpack(section Section, walk func(*codec)) error {
+	return containDamage(func() error {
+		if section.Length < 1 || section.Length > r.parquet.Size() {
+			return errBadDigest
+		}
+		packed := make([]byte, section.Length)
+		if _, err := r.file.ReadAt(packed, section.Offset); err != nil {
+			return err
+		}
+		return unpack(packed, walk)
+	})
 }
 
 // GroupsWith returns the indexes of the row groups that may hold events of the kind.

@@ -157,7 +157,7 @@ func (w *Writer) append(frame []byte, noteSize int) error {
 // Finish writes the run's facts and the footer. It does not close the file.
 func (w *Writer) Finish(run Run) error {
 	var tail []byte
-	sections := map[string]section{}
+	sections := map[string]Section{}
 	for _, part := range []struct {
 		name    string
 		content any
@@ -166,7 +166,7 @@ func (w *Writer) Finish(run Run) error {
 		if err != nil {
 			return err
 		}
-		sections[part.name] = section{1, w.end + int64(len(tail)), int64(len(encoded))}
+		sections[part.name] = Section{1, w.end + int64(len(tail)), int64(len(encoded))}
 		tail = append(tail, encoded...)
 	}
 	footer, err := w.footer(sections)
@@ -181,7 +181,7 @@ func (w *Writer) Finish(run Run) error {
 	return w.file.Truncate(w.reserved)
 }
 
-func (w *Writer) footer(sections map[string]section) ([]byte, error) {
+func (w *Writer) footer(sections map[string]Section) ([]byte, error) {
 	table, err := json.Marshal(sections)
 	if err != nil {
 		return nil, err

@@ -8,10 +8,11 @@ import (
 
 const module = "github.com/gpuscope/gpuscope/"
 
-// mayImport lists what each part of the product may use, besides itself and report.
+// mayImport lists what each part of the product may use, besides itself, report and words.
 var mayImport = map[string][]string{
-	"cmd":          {"internal/cli"},
-	"internal/cli": {"agent", "internal/analysis", "internal/capture"},
+	"cmd":             {"internal/cli"},
+	"internal/cli":    {"agent", "internal/analysis", "internal/capture", "internal/viewer"},
+	"internal/viewer": {"internal/analysis"},
 }
 
 func partOf(path string) string {
@@ -29,7 +30,7 @@ func TestImportsPointTowardReport(t *testing.T) {
 		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {
 			from, to := partOf(paths[0]), partOf(imported)
-			if strings.HasPrefix(imported, module) && to != from && to != "report" && !slices.Contains(mayImport[from], to) {
+			if strings.HasPrefix(imported, module) && to != from && to != "report" && to != "internal/words" && !slices.Contains(mayImport[from], to) {
 				t.Errorf("%s imports %s", paths[0], imported)
 			}
 		}

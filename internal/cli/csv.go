@@ -5,22 +5,13 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/gpuscope/gpuscope/internal/analysis"
+	"github.com/gpuscope/gpuscope/internal/words"
 )
 
 var csvHeadings = []string{"table", "domain", "name", "count", "timed", "total_ns", "share", "mean_ns", "median_ns",
 	"p99_ns", "max_ns", "errors", "bytes", "gpu_ns"}
-
-// inert keeps a spreadsheet from taking a name for a formula.
-func inert(name string) string {
-	name = printable(name)
-	if trimmed := strings.TrimSpace(name); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
-		return "'" + name
-	}
-	return name
-}
 
 // printCSV writes the timed tables as one, with a column that says which each row is from.
 func printCSV(out io.Writer, stats *analysis.Stats) error {
@@ -30,7 +21,7 @@ func printCSV(out io.Writer, stats *analysis.Stats) error {
 		if timing.Spread != nil {
 			figures = []any{timing.Total, strconv.FormatFloat(timing.Share, 'f', 6, 64), timing.Mean, timing.Median, timing.P99, timing.Max}
 		}
-		record := []string{table, inert(domain), inert(name), fmt.Sprint(timing.Count), fmt.Sprint(timing.Timed)}
+		record := []string{table, words.Inert(domain), words.Inert(name), fmt.Sprint(timing.Count), fmt.Sprint(timing.Timed)}
 		for _, figure := range append(figures, failures, bytes, gpu) {
 			record = append(record, fmt.Sprint(figure))
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuscope/gpuscope/internal/capture"
 	"github.com/gpuscope/gpuscope/internal/capture/launch"
+	"github.com/gpuscope/gpuscope/internal/words"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -86,7 +87,7 @@ func version() string {
 func printError(err error) {
 	lines := strings.Split(err.Error(), "\n")
 	for i, line := range lines {
-		lines[i] = printable(strings.ReplaceAll(line, "\t", "  "))
+		lines[i] = words.Printable(strings.ReplaceAll(line, "\t", "  "))
 	}
 	fmt.Fprintln(os.Stderr, "gpuscope:", strings.Join(lines, "\n"))
 }
@@ -114,7 +115,7 @@ func aboutReport(path string, err error) error {
 	case errors.Is(err, report.ErrNewer):
 		fix = "; upgrade gpuscope"
 	}
-	return fmt.Errorf("%s: %s%s", printable(path), printable(err.Error()), fix)
+	return fmt.Errorf("%s: %s%s", words.Printable(path), words.Printable(err.Error()), fix)
 }
 
 func tallyReport(path string, add func(*report.Reader) error) error {

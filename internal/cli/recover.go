@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gpuscope/gpuscope/internal/capture"
+	"github.com/gpuscope/gpuscope/internal/words"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -42,7 +43,7 @@ func recoverReport(path string, asJSON bool) error {
 	case changed:
 		return summarise(os.Stdout, path, false)
 	default:
-		_, err := fmt.Printf("%s is complete; there is nothing to recover.\n", printable(path))
+		_, err := fmt.Printf("%s is complete; there is nothing to recover.\n", words.Printable(path))
 		return err
 	}
 }

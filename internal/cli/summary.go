@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuscope/gpuscope/internal/analysis"
 	"github.com/gpuscope/gpuscope/internal/capture"
+	"github.com/gpuscope/gpuscope/internal/words"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -36,21 +37,21 @@ func summarise(out *os.File, path string, warningsOnly bool) error {
 
 func printSummary(out *os.File, path, program string, stats *analysis.Stats) {
 	width := min(terminalWidth(out), summaryWidth)
-	fmt.Fprintf(out, "\ngpuscope: %s %s: %s, %s lost\n", printable(program), ending(stats.Exit, stats.Duration),
-		counted(stats.Events, "event"), humanize.Comma(stats.Lost))
+	fmt.Fprintf(out, "\ngpuscope: %s %s: %s, %s lost\n", words.Printable(program), words.Ending(stats.Exit, stats.Duration),
+		words.Counted(stats.Events, "event"), humanize.Comma(stats.Lost))
 	printSummaryRows(out, "GPU", stats.Devices, func(row analysis.DeviceRow) string {
-		return fmt.Sprintf("busy %s of the %s from first work to last, on %s %s", busyShare(row), duration(row.Span),
-			printable(row.Device), printable(row.Name))
+		return fmt.Sprintf("busy %s of the %s from first work to last, on %s %s", busyShare(row), words.Duration(row.Span),
+			words.Printable(row.Device), words.Printable(row.Name))
 	})
 	printSummaryRows(out, "kernels", stats.Kernels, func(row analysis.KernelRow) string {
 		cells := timingCells(row.Timing)
-		return fmt.Sprintf("%6s %8s %9s × %s", cells[2], cells[1], cells[0], shorten(row.Name, max(width-40, narrowestName)))
+		return fmt.Sprintf("%6s %8s %9s × %s", cells[2], cells[1], cells[0], words.Shorten(row.Name, max(width-40, narrowestName)))
 	})
 	printSummaryRows(out, "failed", troubles(stats.Calls), func(row trouble) string {
-		return fmt.Sprintf("%s × %s: %s", humanize.Comma(row.count), printable(row.call), printable(row.what))
+		return fmt.Sprintf("%s × %s: %s", humanize.Comma(row.count), words.Printable(row.call), words.Printable(row.what))
 	})
 	printNotices(out, stats.Notices, false)
-	fmt.Fprintf(out, "Report: %s    See more: gpuscope stats %s\n", printable(path), printable(capture.QuotePath(path)))
+	fmt.Fprintf(out, "Report: %s    See more: gpuscope stats %s\n", words.Printable(path), words.Printable(capture.QuotePath(path)))
 }
 
 func printSummaryRows[Row any](out *os.File, label string, rows []Row, line func(Row) string) {

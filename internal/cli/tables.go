@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gpuscope/gpuscope/internal/analysis"
+	"github.com/gpuscope/gpuscope/internal/words"
 )
 
 // noValue stands where nothing was measured, which is not the same as zero.
@@ -26,8 +27,8 @@ var timingHeadings = []string{"count", "total", "share", "mean", "median", "p99"
 func timingCells(timing analysis.Timing, others ...string) []string {
 	cells := []string{humanize.Comma(timing.Count), noValue, noValue, noValue, noValue, noValue, noValue}
 	if timing.Spread != nil {
-		cells = append(cells[:1], duration(timing.Total), percent(timing.Share), duration(timing.Mean),
-			duration(timing.Median), duration(timing.P99), duration(timing.Max))
+		cells = append(cells[:1], words.Duration(timing.Total), words.Percent(timing.Share), words.Duration(timing.Mean),
+			words.Duration(timing.Median), words.Duration(timing.P99), words.Duration(timing.Max))
 	}
 	return append(cells, others...)
 }
@@ -47,7 +48,7 @@ func qualified(domain, name string) string {
 }
 
 func printTables(out io.Writer, stats *analysis.Stats, l layout) {
-	fmt.Fprintf(out, "The program %s: %s, %s lost.\n", ending(stats.Exit, stats.Duration), counted(stats.Events, "event"), humanize.Comma(stats.Lost))
+	fmt.Fprintf(out, "The program %s: %s, %s lost.\n", words.Ending(stats.Exit, stats.Duration), words.Counted(stats.Events, "event"), humanize.Comma(stats.Lost))
 	if stats.Matched != stats.Events {
 		fmt.Fprintf(out, "%s of them pass the filter.\n", humanize.Comma(stats.Matched))
 	}
@@ -55,7 +56,7 @@ func printTables(out io.Writer, stats *analysis.Stats, l layout) {
 
 	timed := func(others ...string) []string { return slices.Concat(timingHeadings, others) }
 	printTable(out, l, "Devices", []string{"pid", "busy", "of", "share"}, stats.Devices, func(row analysis.DeviceRow) []string {
-		return []string{fmt.Sprint(row.Process), duration(row.Busy), duration(row.Span), busyShare(row), row.Device + " " + row.Name}
+		return []string{fmt.Sprint(row.Process), words.Duration(row.Busy), words.Duration(row.Span), busyShare(row), row.Device + " " + row.Name}
 	})
 	printTable(out, l, "Kernels", timed("untimed"), stats.Kernels, func(row analysis.KernelRow) []string {
 		return timingCells(row.Timing, ifAny(row.Count-row.Timed), row.Name)
@@ -70,7 +71,7 @@ func printTables(out io.Writer, stats *analysis.Stats, l layout) {
 	printTable(out, l, "Ranges", timed("GPU time", "unfinished"), stats.Ranges, func(row analysis.RangeRow) []string {
 		gpu := noValue
 		if row.GPU > 0 {
-			gpu = duration(row.GPU)
+			gpu = words.Duration(row.GPU)
 		}
 		return timingCells(row.Timing, gpu, ifAny(row.Unfinished), qualified(row.Domain, row.Name))
 	})
@@ -90,7 +91,7 @@ func printTables(out io.Writer, stats *analysis.Stats, l layout) {
 }
 
 func busyShare(row analysis.DeviceRow) string {
-	return percent(float64(row.Busy) / float64(max(row.Span, 1)))
+	return words.Percent(float64(row.Busy) / float64(max(row.Span, 1)))
 }
 
 // trouble is the calls of one function that went wrong in one way.
@@ -150,7 +151,7 @@ func printTable[Row any](out io.Writer, l layout, title string, headings []strin
 				figures += fmt.Sprintf("  %*s", width, line[column])
 			}
 		}
-		fmt.Fprintf(out, "%s  %s\n", figures, shorten(line[len(headings)], max(l.width-utf8.RuneCountInString(figures)-2, narrowestName)))
+		fmt.Fprintf(out, "%s  %s\n", figures, words.Shorten(line[len(headings)], max(l.width-utf8.RuneCountInString(figures)-2, narrowestName)))
 	}
 	printRemainder(out, len(rows)-(len(lines)-1))
 }
@@ -158,9 +159,9 @@ func printTable[Row any](out io.Writer, l layout, title string, headings []strin
 func printLogs(out io.Writer, l layout, logs []analysis.LogRow) {
 	shown := firstRows(logs, l)
 	for _, log := range shown {
-		fmt.Fprintf(out, "\nLog: %s, %s\n", printable(log.Name), counted(log.Count, "time"))
+		fmt.Fprintf(out, "\nLog: %s, %s\n", words.Printable(log.Name), words.Counted(log.Count, "time"))
 		for line := range strings.Lines(strings.TrimSpace(log.Text)) {
-			fmt.Fprintf(out, "  %s\n", printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
+			fmt.Fprintf(out, "  %s\n", words.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  ")))
 		}
 	}
 	printRemainder(out, len(logs)-len(shown))

@@ -10,19 +10,6 @@ import (
 	"github.com/gpuscope/gpuscope/internal/testkit"
 )
 
-func TestDurationsHaveThreeDigits(t *testing.T) {
-	for ns, want := range map[int64]string{0: "0 ns", 999: "999 ns", 1000: "1.00 µs", 9996: "10.0 µs", 999_600: "1.00 ms", 7_200e9: "7200 s"} {
-		testkit.Equal(t, want, duration(ns), want)
-	}
-}
-
-func TestLongNamesLoseInnerTemplatesFirst(t *testing.T) {
-	const name = "at::reduce<512, at::Op<float, at::Sum<float>>, 4>"
-	for width, want := range map[int]string{60: name, 46: "at::reduce<512, at::Op<float, at::Sum<…>>, 4>", 30: "at::reduce<512, at::Op<…>, 4>", 13: "at::reduce<…>", 7: "at:…<…>"} {
-		testkit.Equal(t, want, shorten(name, width), want)
-	}
-}
-
 var hostile = analysis.Stats{Kernels: []analysis.KernelRow{
 	{Name: "=cmd|' /C calc'!A0", Timing: analysis.Timing{Count: 1}},
 	{Name: "\x1b]0;title\a\"a,\nb\u202e", Timing: analysis.Timing{Count: 2, Timed: 2, Total: 1500, Share: 1, Spread: &analysis.Spread{Mean: 750, Median: 700, P99: 800, Max: 800}}},
