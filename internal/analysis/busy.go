@@ -7,16 +7,22 @@ import (
 
 type interval struct{ start, end int64 }
 
-// occupancy measures the union of a device's work, so that overlapping streams count once.
-type occupancy struct {
+// Occupancy measures the union of a device's work, so that overlapping streams count once.
+type Occupancy struct {
 	unsettled []interval
 	busy      int64
 	span      interval
 	started   bool
 }
 
-// settle accounts for the work that began before a time that no work still to come precedes.
-func (o *occupancy) settle(before int64) {
+// Add takes in one piece of work.
+func (o *Occupancy) Add(start, end int64) { o.unsettled = append(o.unsettled, interval{start, end}) }
+
+// Busy is how long there was any work, and Span the time from its first start to its last end.
+func (o *Occupancy) Busy() (busy, span int64) { return o.busy, o.span.end - o.span.start }
+
+// Settle accounts for the work that began before a time that no work still to come precedes.
+func (o *Occupancy) Settle(before int64) {
 	slices.SortFunc(o.unsettled, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
 	done := 0
 	for ; done < len(o.unsettled) && o.unsettled[done].start < before; done++ {

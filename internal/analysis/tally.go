@@ -58,7 +58,7 @@ type deviceKey struct {
 type opTally struct {
 	row    *rowSum // nil if the filter rejects the op
 	ranges *rangeList
-	device *occupancy
+	device *Occupancy
 	isWork bool
 	count  int64
 	bytes  uint64
@@ -69,7 +69,7 @@ type scanner struct {
 	*Tally
 	index   *rangeIndex
 	gpuTime []int64 // by the index's names
-	devices map[deviceKey]*occupancy
+	devices map[deviceKey]*Occupancy
 	ops     []opTally
 	open    []int32
 }
@@ -78,7 +78,7 @@ func (t *Tally) scan(reader *report.Reader) (err error) {
 	if t.rows == nil {
 		t.rows, t.gpuTime = map[rowKey]*rowSum{}, map[rangeName]int64{}
 	}
-	s := scanner{Tally: t, index: new(rangeIndex), devices: map[deviceKey]*occupancy{}}
+	s := scanner{Tally: t, index: new(rangeIndex), devices: map[deviceKey]*Occupancy{}}
 	if !t.SkipRangeGPU || t.Filter.Range != "" {
 		if s.index, err = indexRanges(reader); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (t *Tally) scan(reader *report.Reader) (err error) {
 			settled = reader.Groups[groups[next]].Earliest
 		}
 		for _, device := range s.devices {
-			device.settle(settled)
+			device.Settle(settled)
 		}
 		next++
 	}
@@ -163,7 +163,7 @@ func (s *scanner) add(batch *report.Batch) {
 		op.count++
 		op.bytes += event.Bytes
 		if op.device != nil && event.Duration != report.Unknown {
-			op.device.unsettled = append(op.device.unsettled, interval{event.Start, event.End()})
+			op.device.Add(event.Start, event.End())
 		}
 	}
 	for i, tally := range s.ops {
@@ -219,7 +219,8 @@ func (s *scanner) listDevices(processes []report.Process) {
 		return cmp.Or(cmp.Compare(a.process, b.process), cmp.Compare(a.device, b.device))
 	}) {
 		if device := s.devices[key]; device.started {
-			s.stats.Devices = append(s.stats.Devices, DeviceRow{key.process, key.device, names[key], device.busy, device.span.end - device.span.start})
+			busy, span := device.Busy()
+			s.stats.Devices = append(s.stats.Devices, DeviceRow{key.process, key.device, names[key], busy, span})
 		}
 	}
 }

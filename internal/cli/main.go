@@ -52,12 +52,12 @@ func Main(arguments []string) int {
 	root := &cobra.Command{
 		Use:           "gpuscope",
 		Short:         "Shows what a GPU program did, with no change to the program",
-		Example:       "  gpuscope trace -- python train.py\n  gpuscope stats python-1.gpuscope.parquet",
+		Example:       "  gpuscope trace -- python train.py\n  gpuscope view python-1.gpuscope.parquet",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(traceCommand(), statsCommand(), recoverCommand())
+	root.AddCommand(traceCommand(), statsCommand(), viewCommand(), exportCommand(), recoverCommand())
 	root.SetArgs(arguments)
 
 	command, err := root.ExecuteC()

@@ -51,7 +51,7 @@ func printSummary(out *os.File, path, program string, stats *analysis.Stats) {
 		return fmt.Sprintf("%s × %s: %s", humanize.Comma(row.count), words.Printable(row.call), words.Printable(row.what))
 	})
 	printNotices(out, stats.Notices, false)
-	fmt.Fprintf(out, "Report: %s    See more: gpuscope stats %s\n", words.Printable(path), words.Printable(capture.QuotePath(path)))
+	fmt.Fprintf(out, "Report: %s    Open it: gpuscope view %s\n", words.Printable(path), words.Printable(capture.QuotePath(path)))
 }
 
 func printSummaryRows[Row any](out *os.File, label string, rows []Row, line func(Row) string) {
