@@ -31,6 +31,7 @@ type suite struct {
 var suites = map[string]suite{
 	"calls":        {measureCalls, false},
 	"scale":        {measureScale, false},
+	"viewer":       {measureViewer, false},
 	"start":        {measureStart, false},
 	"launch-storm": {measureLaunchStorm, true},
 	"cuda-intake":  {measureCUDAIntake, true},

@@ -46,15 +46,21 @@ func run(command ...string) readings {
 
 var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+)`)
 
+// peakMegabytes is 0 once the process has ended.
+func peakMegabytes(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if mark := highWaterMark.FindSubmatch(status); mark != nil {
+		return must(strconv.ParseFloat(string(mark[1]), 64)) * 1024 / 1e6
+	}
+	return 0
+}
+
 // watchMemory polls, since the figure that wait gives would include the process's children.
 func watchMemory(pid int) (stop func() float64) {
 	result := make(chan float64)
 	go func() {
 		for megabytes := 0.0; ; {
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // gone once the process has ended
-			if mark := highWaterMark.FindSubmatch(status); mark != nil {
-				megabytes = must(strconv.ParseFloat(string(mark[1]), 64)) * 1024 / 1e6
-			}
+			megabytes = max(megabytes, peakMegabytes(pid))
 			select {
 			case result <- megabytes:
 				return

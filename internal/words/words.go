@@ -31,7 +31,11 @@ func Shorten(name string, width int) string {
 	const deepest = 8
 	letters := []rune(Printable(name))
 	for depth := deepest; depth > 0 && len(letters) > width; depth-- {
-		letters = elideTemplates(letters, depth)
+		shorter := elideTemplates(letters, depth)
+		if len(shorter) < width/2 { // it has lost what tells one template's kernels apart
+			break
+		}
+		letters = shorter
 	}
 	if len(letters) > width {
 		return string(letters[:width/2]) + "…" + string(letters[len(letters)-(width-1)/2:])

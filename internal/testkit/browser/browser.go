@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 )
 
@@ -120,6 +121,18 @@ func (t *Tab) Screenshot() []byte {
 	picture, err := chromedp.Run(t.ctx, chromedp.CaptureScreenshot())
 	t.check(err)
 	return picture
+}
+
+// Renderers returns the ids of the processes that run pages.
+func (t *Tab) Renderers() (ids []int) {
+	all, err := chromedp.CallBrowser(t.ctx, systeminfo.GetProcessInfo, cdp.Empty{})
+	t.check(err)
+	for _, process := range all.ProcessInfo {
+		if process.Type == "renderer" {
+			ids = append(ids, int(process.ID))
+		}
+	}
+	return ids
 }
 
 // Serve starts `gpuscope view`, and returns it with its address.

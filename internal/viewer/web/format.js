@@ -67,7 +67,7 @@ function elideTemplates(name, from) {
 const knownForms = new Map();
 
 /**
- * A C++ name loses its namespaces, and then its template arguments from the inside out.
+ * A C++ name loses its namespaces, then the parameters of functions named in it, and then its template arguments from the inside out.
  * @param {string} name
  */
 function shorterForms(name) {
@@ -75,7 +75,8 @@ function shorterForms(name) {
   if (!forms) {
     const plain = name.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
     const local = plain.replace(/(?:\b\w+|\(anonymous namespace\))::/g, "");
-    forms = [plain, local, ...[4, 3, 2, 1].map((depth) => elideTemplates(local, depth))];
+    const brief = local.includes("<") ? local.replace(/(::)?\{lambda\([^()]*\)#\d+\}/g, " λ").replace(/\([^()]+\)/g, "()").replaceAll(" >", ">") : local;
+    forms = [plain, local, brief, ...[4, 3, 2, 1].map((depth) => elideTemplates(brief, depth))];
     if (knownForms.size > 5000) knownForms.clear();
     knownForms.set(name, forms);
   }
@@ -88,5 +89,8 @@ function shorterForms(name) {
  */
 export function shorten(name, letters) {
   const forms = shorterForms(name);
-  return forms.find((form) => form.length <= letters) ?? `${forms[forms.length - 1].slice(0, Math.max(letters - 1, 0))}…`;
+  const fitting = forms.findIndex((form) => form.length <= letters);
+  // A form that leaves most of the room empty has lost what tells one template's kernels apart.
+  if (fitting >= 0 && (fitting < 3 || forms[fitting].length > letters * 0.6)) return forms[fitting];
+  return `${forms.at(fitting < 0 ? -1 : fitting - 1)?.slice(0, Math.max(letters - 1, 0))}…`;
 }

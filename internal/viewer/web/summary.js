@@ -75,7 +75,7 @@ export function summaryPage(run, _, signal) {
       card(`Where the GPU’s time went${summary.progress < 1 ? " (an estimate so far)" : ""}`, summary.devices.map(deviceEntry)));
     if (tops.childElementCount > 0) return;
     fill(tops, card("Top kernels", topTable("launches", summary.kernels, 90)),
-      h("div", { class: "pair" }, card("Top calls", topTable("calls", summary.calls, 32)), card("Transfers", topTable("transfers", summary.transfers, 32))));
+      h("div", { class: "pair" }, card("Top calls", topTable("calls", summary.calls, 28)), card("Transfers", topTable("transfers", summary.transfers, 28))));
   }));
 
   const notices = (/** @type {boolean} */ expected) =>

@@ -31,7 +31,7 @@ export function sumColumns(table) {
     NAME,
     { title: "Count", sort: "count", width: 110, cell: (sum) => count(sum.count) },
     timeColumn("Total", "total_ns"),
-    { title: "Share", sort: "share", width: 110, cell: ({ share }) => (share === null ? NO_VALUE : h("span", { class: "share", style: `--share: ${share}` }, percent(share))) },
+    { title: "Share", sort: "share", width: 150, cell: ({ share }) => (share === null ? NO_VALUE : h("span", { class: "share", style: `--share: ${share}` }, percent(share))) },
     timeColumn("Mean", "mean_ns"),
     timeColumn("Median", "median_ns"),
     timeColumn("p99", "p99_ns"),

@@ -53,7 +53,7 @@ export function drawSpans(canvas, { top, height }, row) {
     let right = Math.max(Math.round(view.x(items[at + END]) * devicePixelRatio), left + thinnest);
     if (right <= 0 || left >= width) continue;
     const single = items[at + COUNT] === 1;
-    if (single && right - left > 4 * thinnest) right -= 1;
+    if (single && right - left > thinnest + 1) right -= 1;
     const busy = single ? 1 : Math.min(items[at + BUSY] / Math.max(items[at + END] - items[at + START], 1), 1);
     const alpha = dimmed[items[at + LABEL]] ? 50 : items[at + FLAGS] & UNFINISHED ? 150 : 130 + 125 * busy;
     const line = items[at + LEVEL] * width;
