@@ -102,40 +102,54 @@ func (d *groupDecoder) decodeOpColumn(group parquet.RowGroup, column *opColumn) 
 	})
 }
 
+const nullEntry, noEntry = -1, -2
+
 // splitOps refines the ops by one more column: rows that shared an op, and differ here, part ways.
 // An op stays in place for the first value that it meets, so most columns add none.
 func (d *groupDecoder) splitOps(column *opColumn, cells []cell, levels []byte, entries []int32) {
-	const null, unmet = -1, -2
 	d.lastSplit = resized(d.lastSplit, len(d.batch.Ops))
 	for i := range d.lastSplit {
-		d.lastSplit[i].entry = unmet
+		d.lastSplit[i].entry = noEntry
 	}
 	splits := map[[2]int32]int32{}
-	next := 0
-	for row, op := range d.rowOps {
-		entry := int32(null)
+	for row := 0; ; {
+		if row, entries = followSplits(d.lastSplit, d.rowOps, levels, row, entries); row == len(d.rowOps) {
+			return
+		}
+		op, entry, value := d.rowOps[row], int32(nullEntry), cell{}
 		if levels[row] != 0 {
-			entry = entries[next]
-			next++
+			entry, value = entries[0], cells[entries[0]]
 		}
-		last := &d.lastSplit[op]
-		if last.entry != entry {
-			became, known := splits[[2]int32{op, entry}]
-			if !known {
-				became = op
-				if last.entry != unmet {
-					became = int32(len(d.batch.Ops))
-					d.batch.Ops = append(d.batch.Ops, d.batch.Ops[op])
-				}
-				var value cell
-				if entry != null {
-					value = cells[entry]
-				}
-				column.set(&d.batch.Ops[became], value)
-				splits[[2]int32{op, entry}] = became
+		became, known := splits[[2]int32{op, entry}]
+		if !known {
+			if became = op; d.lastSplit[op].entry != noEntry {
+				became, d.batch.Ops = int32(len(d.batch.Ops)), append(d.batch.Ops, d.batch.Ops[op])
 			}
-			last.entry, last.became = entry, became
+			column.set(&d.batch.Ops[became], value)
+			splits[[2]int32{op, entry}] = became
 		}
-		d.rowOps[row] = last.became
+		d.lastSplit[op] = split{entry, became}
 	}
+}
+
+// followSplits moves rows on for as long as each has the entry that its op last had. Most of decoding's
+// time goes here, and as a loop with no calls it stays in registers.
+//
+//go:noinline
+func followSplits(last []split, rowOps []int32, levels []byte, row int, entries []int32) (int, []int32) {
+	next := 0
+	for levels = levels[:len(rowOps)]; row < len(rowOps); row++ {
+		known := last[rowOps[row]]
+		if levels[row] == 0 {
+			if known.entry != nullEntry {
+				break
+			}
+		} else if known.entry == entries[next] {
+			next++
+		} else {
+			break
+		}
+		rowOps[row] = known.became
+	}
+	return row, entries[next:]
 }

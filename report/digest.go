@@ -63,7 +63,7 @@ func LabelOf(op *Op) Label {
 
 // Total sums the events of one label in one lane.
 type Total struct {
-	Label
+	*Label                                     // shared among a report's digests: do not change it
 	Lane                                   int // index into Digest.Lanes
 	Count, Timed, Duration, Longest, Bytes int64
 }
@@ -143,19 +143,23 @@ func (d *Digest) listTotals(ops []Op, sums []opSum) (totalOf []int32, spans []op
 	slices.SortStableFunc(longestFirst, func(a, b int) int { return cmp.Compare(sums[b].longest, sums[a].longest) })
 
 	totalOf = make([]int32, len(ops))
-	lanes, totals := map[Lane]int{}, map[Total]int{}
+	type totalKey struct {
+		Label
+		Lane int
+	}
+	lanes, totals := map[Lane]int{}, map[totalKey]int{}
 	for _, op := range longestFirst {
 		lane, sum := LaneOf(&ops[op]), &sums[op]
 		if _, known := lanes[lane]; !known {
 			lanes[lane], d.Lanes = len(d.Lanes), append(d.Lanes, lane)
 			spans = append(spans, opSum{first: math.MaxInt64, last: math.MinInt64})
 		}
-		key := Total{Label: LabelOf(&ops[op]), Lane: lanes[lane]}
+		key := totalKey{LabelOf(&ops[op]), lanes[lane]}
 		if _, known := totals[key]; !known && len(totals) >= maxTotals && key.Kind != Call {
 			key.Name = OtherNames
 		}
 		if _, known := totals[key]; !known {
-			totals[key], d.Totals = len(d.Totals), append(d.Totals, key)
+			totals[key], d.Totals = len(d.Totals), append(d.Totals, Total{Label: new(key.Label), Lane: key.Lane})
 		}
 		totalOf[op] = int32(totals[key])
 		t, span := &d.Totals[totals[key]], &spans[key.Lane]

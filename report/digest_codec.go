@@ -33,6 +33,13 @@ type codec struct {
 	reading bool
 	bytes   []byte
 	bad     bool
+	labels  *labelSet
+}
+
+// labelSet keeps one copy of each label. The groups of a long run repeat the same few hundred.
+type labelSet struct {
+	lock  sync.Mutex
+	known map[string]*Label // by their encoding
 }
 
 func pack(to []byte, walk func(*codec)) []byte {
@@ -41,8 +48,8 @@ func pack(to []byte, walk func(*codec)) []byte {
 	return packer().EncodeAll(c.bytes, to)
 }
 
-func unpack(packed []byte, walk func(*codec)) (err error) {
-	c := codec{reading: true}
+func unpack(packed []byte, labels *labelSet, walk func(*codec)) (err error) {
+	c := codec{reading: true, labels: labels}
 	if c.bytes, err = unpacker().DecodeAll(packed, nil); err != nil {
 		return err
 	}
@@ -96,6 +103,43 @@ func list[T any](c *codec, items *[]T, walk func(*T)) {
 	}
 }
 
+func (c *codec) label(label *Label) {
+	text(c, &label.Kind)
+	for _, field := range []*string{&label.Domain, &label.Name, &label.Error, &label.Detail} {
+		text(c, field)
+	}
+	unfinished := 0
+	if label.Unfinished {
+		unfinished = 1
+	}
+	number(c, &unfinished, 0)
+	label.Unfinished = unfinished != 0
+	number(c, &label.Thread, 0)
+}
+
+// sharedLabel stores a label as a text of its own, so that one seen before need not be taken apart.
+func (c *codec) sharedLabel(label **Label) {
+	if !c.reading {
+		var inner codec
+		inner.label(*label)
+		text(c, new(string(inner.bytes)))
+		return
+	}
+	length := c.length(0)
+	inner := codec{reading: true, bytes: c.bytes[:length]}
+	c.bytes = c.bytes[length:]
+	c.labels.lock.Lock()
+	defer c.labels.lock.Unlock()
+	if *label = c.labels.known[string(inner.bytes)]; *label == nil {
+		encoding := string(inner.bytes)
+		*label = new(Label)
+		if inner.label(*label); !inner.bad {
+			c.labels.known[encoding] = *label
+		}
+		c.bad = c.bad || inner.bad
+	}
+}
+
 func (c *codec) digest(d *Digest) {
 	list(c, &d.Lanes, func(lane *Lane) {
 		text(c, &lane.Class)
@@ -107,17 +151,7 @@ func (c *codec) digest(d *Digest) {
 		number(c, &lane.Stream, 0)
 	})
 	list(c, &d.Totals, func(total *Total) {
-		text(c, &total.Kind)
-		for _, field := range []*string{&total.Domain, &total.Name, &total.Error, &total.Detail} {
-			text(c, field)
-		}
-		unfinished := 0
-		if total.Unfinished {
-			unfinished = 1
-		}
-		number(c, &unfinished, 0)
-		total.Unfinished = unfinished != 0
-		number(c, &total.Thread, 0)
+		c.sharedLabel(&total.Label)
 		number(c, &total.Lane, 0)
 		for _, field := range []*int64{&total.Count, &total.Timed, &total.Duration, &total.Longest, &total.Bytes} {
 			number(c, field, 0)

@@ -20,6 +20,7 @@ type Reader struct {
 
 	file    *os.File
 	parquet *parquet.File
+	labels  labelSet
 }
 
 // Open opens a report. It reads the footer and the run's facts, and no events.
@@ -35,7 +36,7 @@ func Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{file: file}
+	r := &Reader{file: file, labels: labelSet{known: map[string]*Label{}}}
 	if err := r.readFooter(info.Size()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -144,7 +145,7 @@ func (r *Reader) unpack(section Section, walk func(*codec)) error {
 		if _, err := r.file.ReadAt(packed, section.Offset); err != nil {
 			return err
 		}
-		return unpack(packed, walk)
+		return unpack(packed, &r.labels, walk)
 	})
 }
 

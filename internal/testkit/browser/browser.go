@@ -40,6 +40,7 @@ func Start(check func(error), width, height int64, scale float64) *Tab {
 	ctx, endTab := chromedp.NewContext(allocator)
 	t := &Tab{ctx: ctx, check: check, Close: func() { endTab(); endBrowser() }}
 	check(chromedp.Do(ctx, chromedp.EmulateViewport(width, height, chromedp.EmulateScale(scale))))
+	t.send("Network.disable", nil) // or the page would keep a copy of every response
 	messages := chromedp.Console(ctx)
 	go func() {
 		for message, err := range messages {
@@ -72,7 +73,9 @@ func Send[Result any](t *Tab, method string, parameters map[string]any) Result {
 	return result
 }
 
-func (t *Tab) send(method string, parameters map[string]any) { Send[map[string]any](t, method, parameters) }
+func (t *Tab) send(method string, parameters map[string]any) {
+	Send[map[string]any](t, method, parameters)
+}
 
 // Eval returns the value of a JavaScript expression, awaited. It may use $ and $$ as the console does.
 func Eval[Result any](t *Tab, expression string) Result {

@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"iter"
 	"runtime"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/gpuscope/gpuscope/report"
@@ -30,6 +32,42 @@ type Decoded struct {
 	report.Batch
 	Group int
 	Lanes []int // each op's index into Store.Lanes
+
+	rows map[int]rowSpan // by lane, from Decode only
+}
+
+type rowSpan struct{ first, end int }
+
+func (d *Decoded) indexRows() {
+	byOp := make([]rowSpan, len(d.Ops))
+	for row := range d.Events {
+		span := &byOp[d.Events[row].Op]
+		if span.end == 0 {
+			span.first = row
+		}
+		span.end = row + 1
+	}
+	d.rows = map[int]rowSpan{}
+	for op, span := range byOp {
+		if known, ok := d.rows[d.Lanes[op]]; ok {
+			span = rowSpan{min(span.first, known.first), max(span.end, known.end)}
+		}
+		d.rows[d.Lanes[op]] = span
+	}
+}
+
+// From yields the rows of a lane's events that start at or after a time, in order. It needs a group from Decode.
+func (d *Decoded) From(lane int, start int64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		// The rows between belong to the same thread or stream, so they are in order of start too.
+		span := d.rows[lane]
+		first := span.first + sort.Search(span.end-span.first, func(i int) bool { return d.Events[span.first+i].Start >= start })
+		for row := first; row < span.end; row++ {
+			if d.Lanes[d.Events[row].Op] == lane && !yield(row) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Store) read(number int, into *Decoded) error {
@@ -64,6 +102,7 @@ func (s *Store) Decode(group int) (*Decoded, error) {
 	if err := s.read(group, decoded); err != nil {
 		return nil, err
 	}
+	decoded.indexRows()
 	s.decoded.Add(group, decoded)
 	return decoded, nil
 }

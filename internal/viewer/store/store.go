@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"time"
-	"unique"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
@@ -110,11 +109,7 @@ func (s *Store) readDigest(number int) (err error) {
 	if group.Digest, err = s.Sources[group.Source].Digest(group.index); err != nil {
 		return err
 	}
-	for i := range group.Totals {
-		total := &group.Totals[i]
-		total.Name = unique.Make(total.Name).Value()
-		group.Folded = group.Folded || total.Name == report.OtherNames
-	}
+	group.Folded = slices.ContainsFunc(group.Totals, func(total report.Total) bool { return total.Name == report.OtherNames })
 	s.place(number, group.Outlines)
 	return nil
 }

@@ -36,6 +36,9 @@ func (w window) outline() report.Outline {
 	return report.Outline{Shift: bits.Len64(uint64(w.pixel - 1))}
 }
 
+// bucket is how close together events must be to merge: from one pixel up to two.
+func (w window) bucket() int64 { return 1 << w.outline().Shift }
+
 func (w window) overlaps(block *report.Block) bool { return block.End >= w.from && block.Start <= w.to }
 
 func (w window) blurs(blocks []report.Block) bool {
@@ -53,6 +56,7 @@ type clipper struct {
 	window
 	inside        report.Outline
 	before, after report.Block
+	scratch       *[]report.Block
 }
 
 // add returns false once no further block matters.
@@ -71,13 +75,31 @@ func (c *clipper) add(block *report.Block) bool {
 	return true
 }
 
+// scratchBlocks saves growing a slice for each piece of each view.
+var scratchBlocks = sync.Pool{New: func() any { return new([]report.Block) }}
+
+func (w window) clipper() clipper {
+	c := clipper{window: w, inside: w.outline(), scratch: scratchBlocks.Get().(*[]report.Block)}
+	c.inside.Blocks = (*c.scratch)[:0]
+	return c
+}
+
+// blocks ends the clipper's use.
 func (c *clipper) blocks() []report.Block {
-	return slices.DeleteFunc(slices.Concat([]report.Block{c.before}, c.inside.Blocks, []report.Block{c.after}),
-		func(block report.Block) bool { return block.Count == 0 })
+	blocks := make([]report.Block, 0, len(c.inside.Blocks)+2)
+	if c.before.Count > 0 {
+		blocks = append(blocks, c.before)
+	}
+	if blocks = append(blocks, c.inside.Blocks...); c.after.Count > 0 {
+		blocks = append(blocks, c.after)
+	}
+	*c.scratch = c.inside.Blocks
+	scratchBlocks.Put(c.scratch)
+	return blocks
 }
 
 func (w window) clip(blocks []report.Block) []report.Block {
-	c := clipper{window: w, inside: w.outline()}
+	c := w.clipper()
 	for i := 0; i < len(blocks) && c.add(&blocks[i]); i++ {
 	}
 	return c.blocks()
@@ -92,34 +114,34 @@ type collector struct {
 
 	lock sync.Mutex
 	// labels has those of blocks made from events, whose Name is the complement of an index into it.
-	labels []report.Label
+	labels []*report.Label
 }
 
 func (c *collector) label(block *report.Block) *report.Label {
 	if block.Name < 0 {
-		return &c.labels[^block.Name]
+		return c.labels[^block.Name]
 	}
-	return &c.store.Groups[store.GroupOf(block.Row)].Totals[block.Name].Label
+	return c.store.Groups[store.GroupOf(block.Row)].Totals[block.Name].Label
 }
 
 // collect returns each lane's blocks, in no order.
 func (c *collector) collect(ctx context.Context, w window, lanes []int) (map[int][]report.Block, error) {
-	found, unsharp := map[int][]report.Block{}, map[int][]int{}
+	found, parts, unsharp := map[int][]report.Block{}, map[int][][]report.Block{}, map[int][]int{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(lanes))) {
 		lane := &c.store.Lanes[id]
 		for i := range lane.Pieces {
 			piece := &lane.Pieces[i]
 			coarse := c.store.Groups[piece.Group].Outlines[piece.Lane]
 			switch {
-			case piece.Whole.End < w.from && (lane.Class == report.Memory || lane.Class == report.Readings):
+			case piece.Whole.End < w.from && isGraph(lane):
 				found[id] = append(found[id], piece.Whole)
 			case !w.overlaps(&piece.Whole):
-			case piece.Whole.End-piece.Whole.Start <= w.pixel:
+			case piece.Whole.End-piece.Whole.Start <= w.bucket():
 				found[id] = append(found[id], piece.Whole)
 			case w.blurs(coarse):
 				unsharp[piece.Group] = append(unsharp[piece.Group], piece.Lane)
 			default:
-				found[id] = append(found[id], w.clip(coarse)...)
+				parts[id] = append(parts[id], w.clip(coarse))
 			}
 		}
 	}
@@ -141,8 +163,11 @@ func (c *collector) collect(ctx context.Context, w window, lanes []int) (map[int
 	}
 	for _, lanes := range refined {
 		for id, blocks := range lanes {
-			found[id] = append(found[id], blocks...)
+			parts[id] = append(parts[id], blocks)
 		}
+	}
+	for id := range parts {
+		found[id] = slices.Concat(append(parts[id], found[id])...)
 	}
 	return found, nil
 }
@@ -164,65 +189,57 @@ func (c *collector) refine(w window, group int, lanes []int) (map[int][]report.B
 	if err != nil {
 		return nil, err
 	}
-	decode := slices.ContainsFunc(lanes, func(lane int) bool { return w.blurs(fine[lane]) }) && c.mayDecode(group)
-	found, clippers := map[int][]report.Block{}, map[int]*clipper{}
+	var decoded *store.Decoded
+	if slices.ContainsFunc(lanes, func(lane int) bool { return w.blurs(fine[lane]) }) && c.mayDecode(group) {
+		if decoded, err = c.store.Decode(group); err != nil {
+			return nil, err
+		}
+	}
+	found := map[int][]report.Block{}
 	for _, lane := range lanes {
-		if id := c.store.Groups[group].LaneIDs[lane]; decode && w.blurs(fine[lane]) {
-			clippers[id] = &clipper{window: w, inside: w.outline()}
+		if id := c.store.Groups[group].LaneIDs[lane]; decoded != nil && w.blurs(fine[lane]) {
+			found[id] = c.clipEvents(w, decoded, id, fine[lane])
 		} else {
 			found[id] = w.clip(fine[lane])
 		}
 	}
-	if decode {
-		err = c.clipEvents(group, clippers)
-	}
-	for id, clipper := range clippers {
-		found[id] = clipper.blocks()
-	}
-	return found, err
+	return found, nil
 }
 
-func (c *collector) clipEvents(group int, clippers map[int]*clipper) error {
-	decoded, err := c.store.Decode(group)
-	if err != nil {
-		return err
+// clipEvents skips what a lane's outline shows to be well before the window, unless that adds up to a graph.
+func (c *collector) clipEvents(w window, decoded *store.Decoded, lane int, outline []report.Block) []report.Block {
+	reaching := slices.IndexFunc(outline, func(block report.Block) bool { return block.End >= w.from })
+	if isGraph(&c.store.Lanes[lane]) {
+		reaching = 0
 	}
-	byOp := make([]*clipper, len(decoded.Ops))
-	for op := range byOp {
-		byOp[op] = clippers[decoded.Lanes[op]]
-	}
-	for row := range decoded.Events {
+	clipper := w.clipper()
+	for row := range decoded.From(lane, outline[max(reaching-1, 0)].Start) {
 		event := &decoded.Events[row]
-		if clipper := byOp[event.Op]; clipper != nil && clipper.after.Count == 0 {
-			block := report.BlockOf(&decoded.Ops[event.Op], event)
-			block.End, block.Row, block.Name = min(block.End, c.store.End), store.ID(group, row), int32(event.Op)
-			clipper.add(&block)
+		block := report.BlockOf(&decoded.Ops[event.Op], event)
+		block.End, block.Row, block.Name = min(block.End, c.store.End), store.ID(decoded.Group, row), int32(event.Op)
+		if !clipper.add(&block) {
+			break
 		}
 	}
 
+	blocks, names := clipper.blocks(), make([]int32, len(decoded.Ops))
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	names := map[int32]int32{}
-	name := func(block *report.Block) {
-		if _, known := names[block.Name]; !known {
-			names[block.Name], c.labels = ^int32(len(c.labels)), append(c.labels, report.LabelOf(&decoded.Ops[block.Name]))
+	for i := range blocks {
+		op := blocks[i].Name
+		if names[op] == 0 {
+			names[op], c.labels = ^int32(len(c.labels)), append(c.labels, new(report.LabelOf(&decoded.Ops[op])))
 		}
-		block.Name = names[block.Name]
+		blocks[i].Name = names[op]
 	}
-	for _, clipper := range clippers {
-		name(&clipper.before)
-		name(&clipper.after)
-		for i := range clipper.inside.Blocks {
-			name(&clipper.inside.Blocks[i])
-		}
-	}
-	return nil
+	return blocks
 }
 
 // inOrder joins lanes' blocks by start, with the outer of two nested ones first.
 func inOrder(found map[int][]report.Block, lanes []int) []*report.Block {
 	var blocks []*report.Block
 	for _, id := range lanes {
+		blocks = slices.Grow(blocks, len(found[id]))
 		for i := range found[id] {
 			blocks = append(blocks, &found[id][i])
 		}

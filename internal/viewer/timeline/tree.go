@@ -76,6 +76,10 @@ func of(class report.Class) func(*store.Lane) bool {
 	return func(lane *store.Lane) bool { return lane.Class == class }
 }
 
+func isGraph(lane *store.Lane) bool {
+	return lane.Class == report.Memory || lane.Class == report.Readings
+}
+
 func isDeviceWork(lane *store.Lane) bool { return lane.Class == report.Work && lane.Device != "" }
 
 func (t *Timeline) only(lanes []int, wanted func(*store.Lane) bool) []int {
@@ -111,7 +115,7 @@ func (t *Timeline) addProcess(host int, lanes []int) {
 	}
 	onThreads := t.only(lanes, func(l *store.Lane) bool { return l.Device == "" })
 	t.addGraphs(process, onThreads)
-	spans := t.only(onThreads, func(l *store.Lane) bool { return l.Class != report.Memory && l.Class != report.Readings })
+	spans := t.only(onThreads, func(l *store.Lane) bool { return !isGraph(l) })
 	for _, onThread := range split(t, spans, func(l *store.Lane) uint32 { return l.Thread }) {
 		t.addThread(process, onThread, facts.Threads)
 	}

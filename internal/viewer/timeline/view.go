@@ -56,6 +56,7 @@ type painter struct {
 	*collector
 	numbers map[*report.Label]int
 	byValue map[Label]int
+	merged  []report.Block // reused from row to row
 }
 
 // View returns what to draw. The request's rows must exist, and its span and width must be positive.
@@ -75,6 +76,7 @@ func (t *Timeline) View(ctx context.Context, request Request) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Items = make([]Item, 0, min(len(request.Rows), 16)*request.Pixels/2)
 	for _, id := range request.Rows {
 		row, before := &t.Rows[id], len(p.Items)
 		switch row.Style {
@@ -112,12 +114,13 @@ func (p *painter) number(block *report.Block) float64 {
 
 // spans nests blocks. Whatever encloses a visible block is visible too, so the view alone decides that.
 func (p *painter) spans(blocks []*report.Block) {
-	outline := p.outline()
+	outline := &report.Outline{Shift: p.outline().Shift, Blocks: p.merged[:0]}
 	for _, block := range blocks {
 		if p.overlaps(block) {
 			outline.Add(block)
 		}
 	}
+	p.merged = outline.Blocks
 	var ends [maxLevels]int64
 	for level := range ends {
 		ends[level] = math.MinInt64

@@ -1,70 +1,66 @@
-// Draws what is inside rows.
+// Draws rows: shapes into the raster, and then words and flags onto the canvas.
 /** @import {RowItems} from "./items.js" */
 /** @import {Theme} from "./palette.js" */
-/** @import {Label} from "../types.js" */
+/** @import {Raster} from "./raster.js" */
 import { bytes, shorten } from "../format.js";
 import { BUSY, COUNT, END, FAILED, FLAGS, ID, LABEL, LEVEL, START, STRIDE, UNFINISHED, UNTIMED, placesWhere } from "./items.js";
 import { LEVEL_HEIGHT, ROW_PADDING } from "./layout.js";
 import { LABEL_INK, colourOf } from "./palette.js";
+import { blend } from "./raster.js";
 
 /**
  * @typedef {object} Canvas
  * @property {CanvasRenderingContext2D} context
+ * @property {Raster} raster
  * @property {Theme} theme
- * @property {{width: number, x: (time: number) => number}} view
+ * @property {{from: number, span: number, width: number}} view
  * @property {string} [highlight] in lower case; names that lack it are dimmed
  */
 
 /** @typedef {{top: number, height: number}} Band */
 
-const strips = new OffscreenCanvas(1, 1);
-const stripContext = /** @type {OffscreenCanvasRenderingContext2D} */ (strips.getContext("2d", { willReadFrequently: true }));
+/** @param {number} length in CSS pixels */
+const onScreen = (length) => Math.round(length * devicePixelRatio);
 
-/** @type {WeakMap<Label, number>} */
-const pixelValues = new WeakMap();
-
-/** @param {Label} label */
-function pixelOf(label) {
-  let pixel = pixelValues.get(label);
-  if (pixel === undefined) {
-    const colour = colourOf(label);
-    pixelValues.set(label, (pixel = (colour >> 16) | (colour & 0xff00) | ((colour & 0xff) << 16)));
-  }
-  return pixel;
+/**
+ * Starts a row with its ground, its grid lines and the line under it.
+ * @param {Canvas} canvas
+ * @param {Band} band
+ * @param {number} ground
+ * @param {number[]} gridLines
+ */
+export function beginRow({ context, raster, theme }, band, ground, gridLines) {
+  raster.begin(context.canvas, band);
+  raster.fill(0, raster.width, 0, 1, ground);
+  for (const x of gridLines) raster.fill(onScreen(x), onScreen(x) + 1, 0, 1, theme.pixels.line);
+  raster.stretch(0, raster.height);
+  raster.fill(0, raster.width, raster.height - onScreen(1), raster.height, theme.pixels.line);
 }
 
 /**
- * Each level is painted as one line of pixels and then stretched, which is many times faster than a
- * rectangle for each item. Where events are merged, the fainter the idler.
+ * Where events are merged, the fainter the idler.
  * @param {Canvas} canvas
  * @param {Band} band
  * @param {RowItems} row
  */
 export function drawSpans(canvas, { top, height }, row) {
-  const { context, view, highlight } = canvas;
+  const { raster, view, theme, highlight } = canvas;
   const { items, labels } = row;
-  const [width, levels] = [Math.ceil(view.width * devicePixelRatio), Math.round((height - 2 * ROW_PADDING) / LEVEL_HEIGHT)];
-  const image = new ImageData(width, levels);
-  const pixels = new Uint32Array(image.data.buffer);
+  const lineOf = Array.from({ length: (height - 2 * ROW_PADDING) / LEVEL_HEIGHT }, (_, level) => onScreen(ROW_PADDING + level * LEVEL_HEIGHT));
   const dimmed = highlight ? labels.map(({ name, error = "" }) => !`${name}\n${error}`.toLowerCase().includes(highlight)) : [];
-  const thinnest = Math.ceil(devicePixelRatio);
+  const [scale, thinnest] = [raster.width / view.span, Math.ceil(devicePixelRatio)];
   for (let at = 0; at < items.length; at += STRIDE) {
-    const left = Math.floor(view.x(items[at + START]) * devicePixelRatio);
-    let right = Math.max(Math.round(view.x(items[at + END]) * devicePixelRatio), left + thinnest);
-    if (right <= 0 || left >= width) continue;
+    const left = Math.floor((items[at + START] - view.from) * scale);
+    let right = Math.max(Math.round((items[at + END] - view.from) * scale), left + thinnest);
     const single = items[at + COUNT] === 1;
     if (single && right - left > thinnest + 1) right -= 1;
     const busy = single ? 1 : Math.min(items[at + BUSY] / Math.max(items[at + END] - items[at + START], 1), 1);
-    const alpha = dimmed[items[at + LABEL]] ? 50 : items[at + FLAGS] & UNFINISHED ? 150 : 130 + 125 * busy;
-    const line = items[at + LEVEL] * width;
-    pixels.fill((alpha << 24) | pixelOf(labels[items[at + LABEL]]), line + Math.max(left, 0), line + Math.min(right, width));
+    const opacity = highlight && dimmed[items[at + LABEL]] ? 0.2 : items[at + FLAGS] & UNFINISHED ? 0.6 : 0.5 + busy / 2;
+    const line = lineOf[items[at + LEVEL]];
+    raster.fill(left, right, line, line + 1, blend(colourOf(labels[items[at + LABEL]]), theme.pixels.surface, opacity));
   }
-  if (strips.width < width || strips.height < levels) Object.assign(strips, { width, height: Math.max(levels, strips.height) });
-  stripContext.putImageData(image, 0, 0);
-  context.imageSmoothingEnabled = false;
-  for (let level = 0; level < levels; level++) {
-    context.drawImage(strips, 0, level, width, 1, 0, top + ROW_PADDING + level * LEVEL_HEIGHT, width / devicePixelRatio, LEVEL_HEIGHT - 1);
-  }
+  for (const line of lineOf) raster.stretch(line, line + onScreen(LEVEL_HEIGHT - 1));
+  raster.show(canvas.context);
   drawNames(canvas, top, row, dimmed);
   drawFlags(canvas, top, items);
 }
@@ -77,14 +73,15 @@ export function drawSpans(canvas, { top, height }, row) {
  */
 function drawNames({ context, view, theme }, top, { items, labels }, dimmed) {
   context.font = theme.mono;
-  const letter = context.measureText("m").width;
+  const [letter, scale] = [context.measureText("m").width, view.width / view.span];
   for (let at = 0; at < items.length; at += STRIDE) {
-    const left = Math.max(view.x(items[at + START]), 0) + 4;
-    const room = Math.min(view.x(items[at + END]), view.width) - 3 - left;
-    if (room < 4 * letter || items[at + COUNT] > 1) continue;
+    if (items[at + COUNT] > 1) continue;
+    const left = Math.max((items[at + START] - view.from) * scale, 0) + 4;
+    const room = Math.min((items[at + END] - view.from) * scale, view.width) - 3 - left;
+    if (room < 4 * letter) continue;
     const { name } = labels[items[at + LABEL]];
     const text = items[at + FLAGS] & UNFINISHED ? `${name} (never ended)` : name;
-    context.fillStyle = dimmed[items[at + LABEL]] ? theme.muted : LABEL_INK;
+    context.fillStyle = dimmed[items[at + LABEL]] ? theme.muted : items[at + FLAGS] & UNFINISHED ? theme.ink : LABEL_INK;
     context.fillText(shorten(text, Math.min(Math.floor(room / letter), 160)), left, top + ROW_PADDING + (items[at + LEVEL] + 0.5) * LEVEL_HEIGHT, room);
   }
 }
@@ -99,7 +96,7 @@ function drawFlags({ context, view, theme }, top, items) {
   context.fillStyle = context.strokeStyle = theme.bad;
   let last = -Infinity;
   for (const at of placesWhere(items, (place) => (items[place + FLAGS] & (FAILED | UNFINISHED | UNTIMED)) !== 0)) {
-    const [x, y] = [view.x(items[at + START]), top + items[at + LEVEL] * LEVEL_HEIGHT + 0.5];
+    const [x, y] = [((items[at + START] - view.from) / view.span) * view.width, top + items[at + LEVEL] * LEVEL_HEIGHT + 0.5];
     if (x < Math.max(last + 4, -5) || x > view.width + 5) continue;
     last = x;
     context.beginPath();
@@ -116,18 +113,17 @@ function drawFlags({ context, view, theme }, top, items) {
  * @param {Canvas} canvas
  * @param {Band} band
  * @param {Float64Array} items
- * @param {string} colour
+ * @param {number} pixel
  */
-export function drawLoad(canvas, { top, height }, items, colour) {
-  const { context, view } = canvas;
-  const [bottom, room] = [top + height - 1, height - ROW_PADDING - 1];
-  const snap = (/** @type {number} */ time) => Math.round(Math.min(Math.max(view.x(time), -1), view.width + 1) * devicePixelRatio) / devicePixelRatio;
-  context.fillStyle = colour;
+export function drawLoad(canvas, { top, height }, items, pixel) {
+  const { raster, view } = canvas;
+  const [bottom, room, scale] = [raster.height - onScreen(1), onScreen(height - ROW_PADDING - 1), raster.width / view.span];
   for (let at = 0; at < items.length; at += STRIDE) {
-    const tall = Math.max(Math.round((items[at + BUSY] / (items[at + END] - items[at + START])) * room), 1);
-    const left = snap(items[at + START]);
-    context.fillRect(left, bottom - tall, Math.max(snap(items[at + END]) - left, 1 / devicePixelRatio), tall);
+    const tall = Math.max(Math.round((items[at + BUSY] / (items[at + END] - items[at + START])) * room), onScreen(1));
+    const left = Math.round((items[at + START] - view.from) * scale);
+    raster.fill(left, Math.max(Math.round((items[at + END] - view.from) * scale), left + 1), bottom - tall, bottom, pixel);
   }
+  raster.show(canvas.context);
   drawFlags(canvas, top, items);
 }
 
@@ -137,6 +133,16 @@ export function drawLoad(canvas, { top, height }, items, colour) {
  */
 export const graphValue = (style, value) => (style === "bytes" ? bytes(value) : String(Number(value.toPrecision(4))));
 
+/** @param {Float64Array} items */
+function rangeOf(items) {
+  let [least, most] = [0, -Infinity];
+  for (let at = 0; at < items.length; at += STRIDE) {
+    if (Number.isFinite(items[at + BUSY])) least = Math.min(least, items[at + BUSY]);
+    if (Number.isFinite(items[at + ID])) most = Math.max(most, items[at + ID]);
+  }
+  return { least, most };
+}
+
 /**
  * A level holds until the next change. A reading that is no number leaves a gap.
  * @param {Canvas} canvas
@@ -144,27 +150,26 @@ export const graphValue = (style, value) => (style === "bytes" ? bytes(value) : 
  * @param {Float64Array} items
  * @param {string} style
  */
-export function drawGraph({ context, view, theme }, { top, height }, items, style) {
-  const values = items.filter((value, i) => (i % STRIDE === BUSY || i % STRIDE === ID) && Number.isFinite(value));
-  if (values.length === 0) return;
-  const [least, most] = [values.reduce((a, b) => Math.min(a, b), 0), values.reduce((a, b) => Math.max(a, b))];
-  const bottom = top + height - 1;
-  const y = (/** @type {number} */ value) => Math.round(bottom - 1 - ((value - least) / (most - least || 1)) * (height - 2 * ROW_PADDING));
-  const x = (/** @type {number} */ at) => (at < items.length ? Math.round(Math.min(Math.max(view.x(items[at + START]), -1), view.width)) : view.width);
-  context.fillStyle = theme.memory;
+export function drawGraph({ context, raster, view, theme }, { top, height }, items, style) {
+  const { least, most } = rangeOf(items);
+  const [bottom, room, thin] = [raster.height - onScreen(1), onScreen(height - 2 * ROW_PADDING), onScreen(1)];
+  const y = (/** @type {number} */ value) => Math.round(bottom - thin - ((value - least) / (most - least || 1)) * room);
+  const x = (/** @type {number} */ at) => (at < items.length ? Math.round(((items[at + START] - view.from) / view.span) * raster.width) : raster.width);
+  const wash = blend(theme.pixels.memory, theme.pixels.surface, 0.28);
   for (let at = 0; at < items.length; at += STRIDE) {
-    const [left, level, peak] = [x(at), y(items[at + BUSY]), y(items[at + ID])];
-    const width = x(at + STRIDE) - left;
-    context.globalAlpha = 0.28;
-    context.fillRect(left, level, width, bottom - level);
-    context.fillRect(left, peak, Math.min(width, 2), level - peak);
-    context.globalAlpha = 1;
-    context.fillRect(left, width > 2 ? level : peak, width, 1);
+    if (!Number.isFinite(items[at + BUSY] + items[at + ID])) continue;
+    const [left, right, level, peak] = [x(at), x(at + STRIDE), y(items[at + BUSY]), y(items[at + ID])];
+    const edge = right - left > 2 * thin ? level : peak;
+    raster.fill(left, right, level, bottom, wash);
+    raster.fill(left, Math.min(right, left + 2 * thin), peak, level, wash);
+    raster.fill(left, right, edge, edge + thin, theme.pixels.memory);
   }
+  raster.show(context);
+  if (most === -Infinity) return;
   context.font = theme.font;
   const label = `peak ${graphValue(style, most)}`;
   context.fillStyle = theme.surface;
-  context.fillRect(3, bottom - 16, context.measureText(label).width + 8, 14);
+  context.fillRect(3, top + height - 17, context.measureText(label).width + 8, 14);
   context.fillStyle = theme.muted;
-  context.fillText(label, 7, bottom - 8.5);
+  context.fillText(label, 7, top + height - 9.5);
 }

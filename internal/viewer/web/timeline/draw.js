@@ -3,12 +3,15 @@
 /** @import {Model} from "./model.js" */
 /** @import {TraceEvent} from "../types.js" */
 import { duration, moment } from "../format.js";
-import { drawGraph, drawLoad, drawSpans } from "./draw-rows.js";
+import { beginRow, drawGraph, drawLoad, drawSpans } from "./draw-rows.js";
 import { ID, LEVEL, placesWhere } from "./items.js";
 import { LEVEL_HEIGHT, ROW_PADDING, RULER_HEIGHT } from "./layout.js";
 import { sharpContext } from "./palette.js";
+import { Raster } from "./raster.js";
 
 const TICK_SPACING = 130;
+
+const raster = new Raster();
 
 /** @param {Model["view"]} view */
 function ticksOf(view) {
@@ -26,21 +29,22 @@ function ticksOf(view) {
 export function drawPlot(element, model) {
   const { view, layout, theme, loader } = model;
   const context = sharpContext(element);
-  const canvas = { context, theme, view, highlight: model.search.trim().toLowerCase() };
+  const canvas = { context, raster, theme, view, highlight: model.search.trim().toLowerCase() };
   const ticks = ticksOf(view);
   const paint = (/** @type {string} */ colour, /** @type {number} */ top, /** @type {number} */ height) => {
     context.fillStyle = colour;
     context.fillRect(0, top, view.width + 1, height);
   };
-  paint(theme.surface, 0, layout.height + 1);
+  const listEnd = Math.max(layout.scrollTop + layout.listHeight - layout.scroll - 1, 0);
+  paint(theme.surface, listEnd, Math.max(layout.height + 1 - listEnd, 0));
 
+  const gridLines = ticks.map(({ x }) => x);
   for (const band of layout.inSight()) {
     const [{ style }, row] = [layout.rows[band.id], loader.rows.get(band.id)];
-    paint(style === "blank" ? theme.raised : theme.surface, band.top, band.height);
-    paint(theme.line, band.top + band.height - 1, 1);
-    for (const { x } of style === "blank" ? [] : ticks) context.fillRect(x, band.top, 1 / devicePixelRatio, band.height);
-    if (!row) continue;
-    if (style === "load") drawLoad(canvas, band, row.items, theme.computing);
+    if (style === "blank") beginRow(canvas, band, theme.pixels.raised, []);
+    else beginRow(canvas, band, theme.pixels.surface, gridLines);
+    if (!row) raster.show(context);
+    else if (style === "load") drawLoad(canvas, band, row.items, theme.pixels.computing);
     else if (style === "bytes" || style === "readings") drawGraph(canvas, band, row.items, style);
     else drawSpans(canvas, band, row);
   }

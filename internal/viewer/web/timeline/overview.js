@@ -3,9 +3,10 @@
 /** @import {Model} from "./model.js" */
 import { h } from "../dom.js";
 import { Task } from "../task.js";
-import { drawLoad } from "./draw-rows.js";
+import { beginRow, drawLoad } from "./draw-rows.js";
 import { fetchItems } from "./items.js";
 import { sharpContext } from "./palette.js";
+import { Raster } from "./raster.js";
 
 const [GPU_ROW, CALLS_ROW] = [0, 1];
 const HANDLE_REACH = 6;
@@ -14,6 +15,7 @@ export class Overview {
   element = h("canvas", { class: "overview", role: "img", "aria-label": "The whole run: GPU work above, calls below. Drag to choose the view." });
   /** @type {Map<number, RowItems>} */
   #rows = new Map();
+  #raster = new Raster();
   #width = 0;
   #drawn = "";
   #model;
@@ -54,10 +56,12 @@ export class Overview {
     if (this.#drawn === (this.#drawn = [left, width, this.#width, theme.surface, devicePixelRatio].join())) return;
 
     const context = sharpContext(this.element);
-    context.fillStyle = theme.surface;
-    context.fillRect(0, 0, this.#width, height);
-    const canvas = { context, theme, view: { width: this.#width, x: (/** @type {number} */ time) => this.#x(time) } };
-    for (const [id, { items }] of this.#rows) drawLoad(canvas, { top: (id * height) / 2, height: height / 2 }, items, id === GPU_ROW ? theme.computing : theme.muted);
+    const canvas = { context, raster: this.#raster, theme, view: { from: view.whole.from, span: view.whole.to - view.whole.from, width: this.#width } };
+    for (const id of [GPU_ROW, CALLS_ROW]) {
+      const band = { top: (id * height) / 2, height: height / 2 };
+      beginRow(canvas, band, theme.pixels.surface, []);
+      drawLoad(canvas, band, this.#rows.get(id)?.items ?? new Float64Array(), id === GPU_ROW ? theme.pixels.computing : theme.pixels.muted);
+    }
     context.fillStyle = theme.raised;
     context.globalAlpha = 0.65;
     context.fillRect(0, 0, left, height);

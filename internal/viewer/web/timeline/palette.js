@@ -1,6 +1,7 @@
 // Hue tells the kind of event, in hues that stay apart under the common colour deficiencies, and the shade
 // tells names apart. All are light enough for dark text. A failure is marked by shape as well.
 /** @import {Label} from "../types.js" */
+import { pixelOf } from "./raster.js";
 
 /** @type {Record<string, number[]>} */
 const SHADES = {
@@ -14,23 +15,24 @@ const SHADES = {
   other: [0xb5b04f],
 };
 
-/**
- * @param {Label} label
- * @returns {number} as 0xrrggbb
- */
-export function colourOf({ name, kind, error }) {
+/** @param {Label} label */
+function shadeOf({ name, kind, error }) {
   const family = error ? "failure" : kind === "call" && /Synchronize|Finish|WaitFor/.test(name) ? "wait" : kind;
   const shades = Object.hasOwn(SHADES, family) ? SHADES[family] : SHADES.other;
   let hash = 0;
   for (let i = 0; i < Math.min(name.length, 200); i++) hash = (hash * 31 + name.charCodeAt(i)) % 65521;
-  return shades[hash % shades.length];
+  const shade = shades[hash % shades.length];
+  return pixelOf(shade >> 16, (shade >> 8) & 0xff, shade & 0xff);
 }
+
+/** @param {Label & {pixel?: number}} label */
+export const colourOf = (label) => (label.pixel ??= shadeOf(label));
 
 export const LABEL_INK = "#10151c";
 
 const ROLES = /** @type {const} */ (["surface", "raised", "line", "ink", "muted", "accent", "bad", "computing", "memory"]);
 
-/** @typedef {Record<typeof ROLES[number], string> & {font: string, mono: string}} Theme */
+/** @typedef {Record<typeof ROLES[number], string> & {font: string, mono: string, pixels: Record<typeof ROLES[number], number>}} Theme */
 
 /** Reads the style sheet's colours, for a canvas. */
 export function readTheme() {
@@ -39,10 +41,14 @@ export function readTheme() {
     probe.style.color = `var(--${role})`;
     return [role, getComputedStyle(probe).color];
   });
+  const pixels = colours.map(([role, colour]) => {
+    const [red, green, blue] = colour.split(/\D+/).slice(1).map(Number);
+    return [role, pixelOf(red, green, blue)];
+  });
   const style = getComputedStyle(probe);
   const fonts = { font: `11px ${style.fontFamily}`, mono: `11px ${style.getPropertyValue("--mono")}` };
   probe.remove();
-  return /** @type {Theme} */ ({ ...Object.fromEntries(colours), ...fonts });
+  return /** @type {Theme} */ ({ ...Object.fromEntries(colours), ...fonts, pixels: Object.fromEntries(pixels) });
 }
 
 /**
@@ -52,7 +58,7 @@ export function readTheme() {
 export function sharpContext(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.max(Math.round(size * devicePixelRatio), 1));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false, willReadFrequently: true }));
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.textBaseline = "middle";
   return context;
