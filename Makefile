@@ -24,6 +24,8 @@ lint:
 	golangci-lint run
 	go run ./scripts/buildagent "$$(mktemp -d)" -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
 	clang-format --dry-run -Werror $(C_FILES)
+	npx eslint
+	npx tsc
 	shellcheck .ci/run scripts/*.sh
 	pyflakes3 bench test
 	mypy --strict --ignore-missing-imports --cache-dir .tools/mypy bench

@@ -68,7 +68,7 @@ func browse(path string, events int64) readings {
 
 	times := walk(tab, events)
 	all["redraw_median"], all["redraw_p95"] = times.median(), times[len(times)*95/100]
-	timed("search", func() { tab.Type("/checkpoint\r") }, `$(".panel:not([hidden])") || $(".search").innerText.includes("No match")`)
+	timed("search", func() { tab.Type("/checkpoint\r") }, `$(".panel:not([hidden])")`)
 	timed("span", open("timeline?span-from=1000000&span-to=9000000000000"), hasRows)
 	timed("summary", open("summary"), `$(".shares")`)
 	timed("sort", open("launches?flat&sort=duration&descending"), hasRows)

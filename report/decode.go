@@ -139,17 +139,14 @@ func (d *groupDecoder) splitOps(column *opColumn, cells []cell, levels []byte, e
 func followSplits(last []split, rowOps []int32, levels []byte, row int, entries []int32) (int, []int32) {
 	next := 0
 	for levels = levels[:len(rowOps)]; row < len(rowOps); row++ {
-		known := last[rowOps[row]]
-		if levels[row] == 0 {
-			if known.entry != nullEntry {
-				break
-			}
-		} else if known.entry == entries[next] {
-			next++
-		} else {
+		known, entry, taken := last[rowOps[row]], int32(nullEntry), 0
+		if levels[row] != 0 {
+			entry, taken = entries[next], 1
+		}
+		if known.entry != entry {
 			break
 		}
-		rowOps[row] = known.became
+		rowOps[row], next = known.became, next+taken
 	}
 	return row, entries[next:]
 }

@@ -19,3 +19,6 @@ else
 fi
 run bin/gpuscope trace --force -o $report -- bin/blur
 run bin/gpuscope stats --top 8 $report
+if [ -t 0 ] && [ -t 1 ]; then
+  run bin/gpuscope view $report
+fi

@@ -62,7 +62,9 @@ opencl)
   ;;
 test)
   # shellcheck disable=SC2086 # a list of names
-  packages gcc libc6-dev $opencl clpeak ffmpeg python3-pyopencl python3-numpy clang-format shellcheck pyflakes3 mypy
+  packages gcc libc6-dev $opencl clpeak ffmpeg python3-pyopencl python3-numpy clang-format shellcheck pyflakes3 mypy chromium fonts-dejavu-core
+  command -v npm >/dev/null || packages npm
+  [ -n "$(find node_modules/.package-lock.json -newer package-lock.json 2>/dev/null)" ] || npm ci --no-audit --no-fund
   go_toolchain
   [ -x "$tools/bin/golangci-lint" ] || GOBIN=$tools/bin GOTOOLCHAIN=$(go env GOVERSION) go install $linter
   if command -v micromamba >/dev/null; then

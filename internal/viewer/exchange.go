@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"maps"
 	"net/http"
 	"net/url"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +29,7 @@ type exchange struct {
 func api(answer func(*exchange) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{ResponseWriter: w, ctx: r.Context(), query: r.URL.Query()}
-		err := answer(x)
+		err := contained(answer, x)
 		switch {
 		case err == nil || x.ctx.Err() != nil:
 		case x.started && w.Header().Get("Content-Disposition") != "":
@@ -40,6 +42,17 @@ func api(answer func(*exchange) error) http.HandlerFunc {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	}
+}
+
+// contained turns a panic into an error, or the page would take the dropped connection for a stopped server.
+func contained(answer func(*exchange) error, x *exchange) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Printf("%v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("this is a bug in gpuscope; its terminal has the details to report: %v", cause)
+		}
+	}()
+	return answer(x)
 }
 
 func (x *exchange) Write(content []byte) (int, error) {

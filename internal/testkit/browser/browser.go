@@ -93,7 +93,7 @@ func Eval[Result any](t *Tab, expression string) Result {
 func (t *Tab) Await(condition string) {
 	if !Eval[bool](t, `(async () => { const end = Date.now() + 60000;
 		while (!(`+condition+`)) { if (Date.now() > end) return false; await new Promise(requestAnimationFrame); } return true; })()`) {
-		t.check(fmt.Errorf("never true: %s; the page says:\n%.1500s\n%v", condition, t.Text("body"), t.Problems()))
+		t.check(fmt.Errorf("never true: %s; the page says:\n%.1500s\n%v", condition, strings.Join(strings.Fields(t.Text("body")), " "), t.Problems()))
 	}
 }
 

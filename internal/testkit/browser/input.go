@@ -3,7 +3,7 @@ package browser
 import (
 	"fmt"
 
-	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // Modifier keys, as the protocol numbers them.
@@ -68,13 +68,21 @@ func (t *Tab) Pinch(at Point, from, to float64) {
 }
 
 // Type presses the keys for a text, which may hold chromedp's kb constants.
-func (t *Tab) Type(text string) { t.check(chromedp.Do(t.ctx, chromedp.KeyEvent(text))) }
+// chromedp's own way would type a letter even when the page takes its key for a shortcut.
+func (t *Tab) Type(text string) {
+	for _, letter := range text {
+		key := kb.Keys[letter]
+		t.Press(key.Code, key.Key, key.Windows, 0)
+	}
+}
 
 // Press presses and releases one key, given by its place and its meaning.
 func (t *Tab) Press(code, key string, virtualCode int64, modifiers int) {
 	event := map[string]any{"type": "keyDown", "code": code, "key": key, "windowsVirtualKeyCode": virtualCode, "modifiers": modifiers}
 	if len(key) == 1 && modifiers&Control == 0 {
 		event["text"] = key
+	} else if key == "Enter" {
+		event["text"] = "\r"
 	}
 	t.send("Input.dispatchKeyEvent", event)
 	event["type"] = "keyUp"

@@ -81,7 +81,7 @@ func (s *summer) addEvents(decoded *store.Decoded) {
 	}
 	for op, sum := range sums {
 		if sum != nil && !s.isWhole(decoded.Group) {
-			totals[op].Error = decoded.Ops[op].Error
+			totals[op].Label = &report.Label{Error: decoded.Ops[op].Error}
 			sum.add(&totals[op])
 		}
 	}

@@ -100,7 +100,10 @@ func (c *clipper) blocks() []report.Block {
 
 func (w window) clip(blocks []report.Block) []report.Block {
 	c := w.clipper()
-	for i := 0; i < len(blocks) && c.add(&blocks[i]); i++ {
+	for i := range blocks {
+		if !c.add(&blocks[i]) {
+			break
+		}
 	}
 	return c.blocks()
 }

@@ -48,7 +48,7 @@ export class Grid {
   constructor(options) {
     this.#options = options;
     const widths = options.columns.map(({ width }) => (width ? `${width}px` : "minmax(200px, 1fr)"));
-    this.element = h("div", { class: "grid", role: "grid", "aria-label": options.label, tabindex: 0, style: `--columns: ${widths.join(" ")}`,
+    this.element = h("div", { class: "grid", role: "grid", "aria-label": options.label, "aria-busy": "true", tabindex: 0, style: `--columns: ${widths.join(" ")}`,
       scroll: () => this.#scrolled(), keydown: (event) => this.#keyPressed(event) }, this.#spacer);
     this.element.addEventListener("wheel", (event) => this.#wheeled(event), { passive: false });
     fill(this.#headings, ...options.columns.map((column) => this.#heading(column)));

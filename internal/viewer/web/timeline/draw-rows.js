@@ -51,8 +51,8 @@ export function drawSpans(canvas, { top, height }, row) {
   const [scale, thinnest] = [raster.width / view.span, Math.ceil(devicePixelRatio)];
   for (let at = 0; at < items.length; at += STRIDE) {
     const left = Math.floor((items[at + START] - view.from) * scale);
-    let right = Math.max(Math.round((items[at + END] - view.from) * scale), left + thinnest);
     const single = items[at + COUNT] === 1;
+    let right = Math.max(Math.floor((items[at + END] - view.from) * scale + (single ? 0 : 0.5)), left + thinnest);
     if (single && right - left > thinnest + 1) right -= 1;
     const busy = single ? 1 : Math.min(items[at + BUSY] / Math.max(items[at + END] - items[at + START], 1), 1);
     const opacity = highlight && dimmed[items[at + LABEL]] ? 0.2 : items[at + FLAGS] & UNFINISHED ? 0.6 : 0.5 + busy / 2;

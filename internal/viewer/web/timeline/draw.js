@@ -55,9 +55,10 @@ export function drawPlot(element, model) {
   paint(theme.line, RULER_HEIGHT - 1, 1);
   context.font = theme.font;
   context.fillStyle = theme.muted;
+  const badge = model.span ? view.x((Math.max(model.span.from, view.from) + Math.min(model.span.to, view.to)) / 2) : -Infinity;
   for (const { x, text } of ticks) {
     context.fillRect(x, RULER_HEIGHT - 7, 1, 6);
-    context.fillText(text, x + 4, RULER_HEIGHT / 2);
+    if (x > badge + 35 || x + context.measureText(text).width < badge - 40) context.fillText(text, x + 4, RULER_HEIGHT / 2);
   }
   drawEndings(canvas, model);
   drawSpan(canvas, model);
