@@ -1,14 +1,14 @@
 # Each target installs what it lacks: system packages with apt, and other tools into .tools.
 export PATH := $(CURDIR)/.tools/go/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-C_FILES = $(wildcard agent/*.h agent/*/*.[ch] examples/*/*.c examples/*/*.cu test/testdata/*/*.[ch] test/testdata/*/*.cu bench/workloads/*.c*)
+C_FILES = $(wildcard agent/*.h agent/*/*.[ch] examples/*/*.c examples/*/*.cu test/testdata/*/*.[ch] test/testdata/*/*.cu test/testdata/*/*.cc bench/workloads/*.c* scripts/*.c)
 
 .PHONY: build demo test lint format bench gpu-kit clean
 
 # Not stripped: launch reads the binary's own symbols to learn which signals were ignored at its start.
 build:
 	@scripts/install.sh build
-	@rm -f agent/prebuilt/*.so
+	@rm -f agent/prebuilt/gpuscope-*
 	go run ./scripts/buildagent agent/prebuilt
 	CGO_ENABLED=0 go build -o bin/gpuscope ./cmd/gpuscope
 
@@ -44,4 +44,4 @@ bench: gpu-kit
 	bin/bench
 
 clean:
-	rm -rf bin agent/prebuilt/*.so
+	rm -rf bin agent/prebuilt/gpuscope-*

@@ -97,7 +97,7 @@ enum gs_type {
   GS_PROCESS,      // gs_fact; name: the command line; value: the parent's pid
   GS_THREAD_NAME,  // gs_fact; value: the thread's id
   GS_DEVICE,       // gs_fact; value: the device's number
-  GS_LIBRARY,      // gs_fact; name: the path of a library in use; value: its version
+  GS_LIBRARY,      // gs_fact; name: a library in use; value: its version; detail: a memory pool's framework
   GS_NOTICE,       // gs_fact; name: a code that the supervisor puts into words; detail: the evidence
   GS_QUICK_CALL,   // gs_quick_call
 };

@@ -12,17 +12,29 @@ import (
 	"runtime"
 )
 
-//go:embed abi.h core cuda nvtx opencl
+//go:embed abi.h core cuda nvtx opencl probe
 var source embed.FS
 
 //go:embed prebuilt
 var prebuilt embed.FS
 
-// FileName is the name of the library built from this source. It changes whenever the source does, so a
-// stale library is never picked up.
-func FileName() string {
+// Part is one thing that is built from the source.
+type Part struct {
+	name, suffix string
+	directories  []string
+	flags        []string
+}
+
+// Library is the agent, and Probe an empty program in which to try other people's libraries.
+var (
+	Library = Part{"agent", librarySuffix, []string{"core", "cuda", "nvtx", "opencl"}, libraryFlags}
+	Probe   = Part{name: "probe", directories: []string{"probe"}}
+)
+
+// FileName changes whenever the source does, so a stale file is never picked up.
+func (p Part) FileName() string {
 	digest := sha256.New()
-	fmt.Fprintln(digest, compilerFlags)
+	fmt.Fprintln(digest, p.flags)
 	// Reading an embedded file cannot fail.
 	_ = fs.WalkDir(source, ".", func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := source.ReadFile(path)
@@ -30,17 +42,17 @@ func FileName() string {
 		digest.Write(content)
 		return nil
 	})
-	return fmt.Sprintf("gpuscope-agent-%s-%s%s", runtime.GOARCH, hex.EncodeToString(digest.Sum(nil)[:8]), librarySuffix)
+	return fmt.Sprintf("gpuscope-%s-%s-%s%s", p.name, runtime.GOARCH, hex.EncodeToString(digest.Sum(nil)[:8]), p.suffix)
 }
 
-// Install returns the path of the library in the user's cache, and puts it there first if need be.
+// Install returns the path of the part in the user's cache, and puts it there first if need be.
 // It calls compiling before it starts a compiler. Any number of processes may call it at once.
-func Install(compiling func()) (string, error) {
+func (p Part) Install(compiling func()) (string, error) {
 	directory, err := cacheDirectory()
 	if err != nil {
 		return "", err
 	}
-	name := FileName()
+	name := p.FileName()
 	path := filepath.Join(directory, name)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
@@ -56,7 +68,7 @@ func Install(compiling func()) (string, error) {
 		err = os.WriteFile(fresh, library, 0o700)
 	} else {
 		compiling()
-		err = Compile(fresh)
+		err = p.Compile(fresh)
 	}
 	if err != nil {
 		return "", err

@@ -19,13 +19,13 @@ const librarySuffix = ".so"
 
 // The dlsym wrapper needs -O2 for its tail call. -Bsymbolic keeps the agent's references to its own
 // wrappers from binding elsewhere, and nodelete keeps its threads' code loaded.
-var compilerFlags = []string{
+var libraryFlags = []string{
 	"-std=gnu11", "-O2", "-D_GNU_SOURCE", "-fPIC", "-shared", "-fvisibility=hidden", "-pthread",
 	"-Wl,-Bsymbolic,-z,nodelete",
 }
 
-// Compile builds the library at the given path with $CC, or cc.
-func Compile(output string, extraFlags ...string) error {
+// Compile builds the part at the given path with $CC, or cc.
+func (p Part) Compile(output string, extraFlags ...string) error {
 	output, err := filepath.Abs(output)
 	if err != nil {
 		return err
@@ -38,13 +38,14 @@ func Compile(output string, extraFlags ...string) error {
 	if err := os.CopyFS(work, source); err != nil {
 		return err
 	}
-	files, err := fs.Glob(source, "*/*.c")
-	if err != nil {
-		return err
+	var files []string
+	for _, directory := range p.directories {
+		found, _ := fs.Glob(source, directory+"/*.c") // it fails only for a bad pattern
+		files = append(files, found...)
 	}
 
 	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-	command := exec.Command(compiler[0], slices.Concat(compiler[1:], compilerFlags, extraFlags, files, []string{"-o", output, "-ldl"})...)
+	command := exec.Command(compiler[0], slices.Concat(compiler[1:], p.flags, extraFlags, files, []string{"-o", output, "-ldl"})...)
 	command.Dir = work
 	said, err := command.CombinedOutput()
 	var failed *exec.ExitError

@@ -51,11 +51,6 @@ type Process struct {
 	Threads   map[uint32]string `json:"threads"`             // names, by Op.Thread
 	Devices   map[string]string `json:"devices,omitempty"`   // product names, by Op.Device
 	Libraries map[string]uint64 `json:"libraries,omitempty"` // versions of those used for tracing, by path
-}
-
-// Incident is a crash or a fault, in terms that suit any OS.
-type Incident struct {
-	Name    string `json:"name"`           // the symbol of the signal, exception or error
-	Code    string `json:"code,omitempty"` // its number, in hexadecimal
-	Process uint32 `json:"pid,omitempty"`
+	// Pool names the framework in it that takes device memory in large segments, and hands them out itself.
+	Pool string `json:"pool,omitempty"`
 }

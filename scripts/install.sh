@@ -62,7 +62,7 @@ opencl)
   ;;
 test)
   # shellcheck disable=SC2086 # a list of names
-  packages gcc libc6-dev $opencl clpeak ffmpeg python3-pyopencl python3-numpy clang-format shellcheck pyflakes3 mypy chromium fonts-dejavu-core
+  packages gcc g++ clang gdb libc6-dev $opencl clpeak ffmpeg python3-pyopencl python3-numpy clang-format shellcheck pyflakes3 mypy chromium fonts-dejavu-core
   command -v npm >/dev/null || packages npm
   [ -n "$(find node_modules/.package-lock.json -newer package-lock.json 2>/dev/null)" ] || npm ci --no-audit --no-fund
   go_toolchain

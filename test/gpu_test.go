@@ -20,7 +20,7 @@ import (
 func cudaProgram(t *testing.T, source string) string {
 	path := filepath.Join(scratch, strings.TrimSuffix(filepath.Base(source), ".cu"))
 	if _, err := os.Stat(path); err != nil {
-		run(t, "nvcc", "-O2", "-arch=native", source, "-o", path, "-lcuda").expect(t, 0)
+		run(t, "nvcc", "-O2", "-lineinfo", "-arch=native", source, "-o", path, "-lcuda").expect(t, 0)
 	}
 	return path
 }

@@ -10,9 +10,10 @@ const module = "github.com/gpuscope/gpuscope/"
 
 // mayImport lists what each part of the product may use, besides itself, report and words.
 var mayImport = map[string][]string{
-	"cmd":             {"internal/cli"},
-	"internal/cli":    {"agent", "internal/analysis", "internal/capture", "internal/viewer"},
-	"internal/viewer": {"internal/analysis"},
+	"cmd":              {"internal/cli"},
+	"internal/cli":     {"agent", "internal/analysis", "internal/capture", "internal/crash", "internal/viewer"},
+	"internal/capture": {"internal/crash"},
+	"internal/viewer":  {"internal/analysis"},
 }
 
 func partOf(path string) string {

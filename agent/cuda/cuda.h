@@ -15,6 +15,8 @@ extern struct gs_cupti gs_cupti;
 bool gs_cuda_find_cupti(bool (*use)(void *library, const char *path));
 // The driver's CUDA version, such as 13000, or 0 if unknown.
 int gs_cuda_driver_version(void);
+// The framework in the process that pools device memory, or NULL.
+const char *gs_cuda_find_pool(void);
 
 // calls
 void gs_cuda_on_callback(void *user, uint32_t domain, uint32_t id, const void *data);

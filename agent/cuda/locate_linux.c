@@ -83,6 +83,23 @@ bool gs_cuda_find_cupti(use_function use) {
   return found;
 }
 
+static int note_pool(struct dl_phdr_info *library, size_t size, void *data) {
+  static const char *const pools[][2] = {{"/libc10_cuda", "PyTorch"},
+                                         {"/xla_cuda_plugin", "JAX"},
+                                         {"/libtensorflow", "TensorFlow"},
+                                         {"/cupy/cuda/memory.", "CuPy"}};
+  for (size_t i = 0; i < GS_COUNT(pools); i++) {
+    if (strstr(library->dlpi_name, pools[i][0])) *(const char **)data = pools[i][1];
+  }
+  return *(const char **)data != NULL;
+}
+
+const char *gs_cuda_find_pool(void) {
+  const char *framework = NULL;
+  dl_iterate_phdr(note_pool, &framework);
+  return framework;
+}
+
 int gs_cuda_driver_version(void) {
   int version = 0;
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);

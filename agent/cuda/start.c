@@ -63,7 +63,7 @@ static bool attach(void *library, const char *path) {
     return fail("cupti-refused", path, result_name(result));
   }
   gs_cuda_enable_calls(subscriber);
-  gs_record_fact(GS_LIBRARY, GS_DOMAIN_CUDA, path, NULL, version);
+  gs_record_fact(GS_LIBRARY, GS_DOMAIN_CUDA, path, gs_cuda_find_pool(), version);
   return true;
 }
 

@@ -10,6 +10,9 @@ type Finding struct {
 	Confidence string   `json:"confidence"` // certain, likely or possible
 	Evidence   []string `json:"evidence"`
 	NextSteps  []string `json:"next_steps"`
+	// Place is where in the program to look, and Incident the index of the one that it explains.
+	Place    string `json:"place,omitempty"`
+	Incident *int   `json:"incident,omitempty"`
 }
 
 const maxEvidence = 5

@@ -3,9 +3,12 @@ package capture
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
+	"github.com/gpuscope/gpuscope/internal/crash/secrets"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -105,7 +108,7 @@ func (r *recording) lastActivity(leases []spool.Lease) int64 {
 // describe completes the run's facts.
 func (r *recording) describe(end ending) report.Run {
 	run := r.Run
-	run.Processes, run.Incidents = r.State.Processes(), []report.Incident{}
+	run.Processes, run.Incidents = r.State.Processes(), append([]report.Incident{}, run.Incidents...)
 	if run.Exit == nil {
 		run.Duration = r.State.Latest
 	}
@@ -115,9 +118,14 @@ func (r *recording) describe(end ending) report.Run {
 	}
 	run.Lost = lost[spool.LossSpoolFull] + lost[spool.LossDisk] + lost[spool.LossDriver] + r.State.Unaccounted()
 	run.Notices = slices.Concat([]report.Notice{}, run.Notices, agentNotices(r.State.Notices), r.lossNotices(lost), r.endingNotices(end))
-	if r.writer.Count() == 0 && run.Lost == 0 {
+	if r.writer.Count() == 0 && run.Lost == 0 && len(run.Incidents) == 0 {
 		run.Notices = append(run.Notices, r.whyEmpty())
 	}
 	run.Notices = append(run.Notices, r.choiceNotices(run.Processes)...)
+	hidden := slices.Concat(r.secrets, os.Environ())
+	for _, process := range run.Processes {
+		hidden = append(hidden, strings.Fields(process.Command)...)
+	}
+	secrets.Hide(&run, hidden...)
 	return run
 }

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/gpuscope/gpuscope/internal/capture/decode"
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
+	"github.com/gpuscope/gpuscope/internal/words"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -130,18 +130,5 @@ func (r *recording) whyEmpty() report.Notice {
 	return list[0]
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./][\w@%+=:,./-]*$`)
-
-// QuotePath writes a path so that it can be pasted into a shell as one argument.
-func QuotePath(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	if needsNoQuotes.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
-
 // RecoverCommand is the command that finishes the report at the path.
-func RecoverCommand(path string) string { return "gpuscope recover " + QuotePath(path) }
+func RecoverCommand(path string) string { return "gpuscope recover " + words.Path(path) }

@@ -52,11 +52,11 @@ func cause(err error) error {
 	return err
 }
 
-func (o *output) commit() error {
-	if o.Name() == o.path {
-		return nil
+// commit comes once the program is running, so a report that cannot be moved stays where it is.
+func (o *output) commit() {
+	if o.Name() != o.path && os.Rename(o.Name(), o.path) != nil {
+		o.path = o.Name()
 	}
-	return os.Rename(o.Name(), o.path)
 }
 
 func (o *output) discard() error { return os.Remove(o.Name()) }

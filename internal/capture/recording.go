@@ -10,6 +10,7 @@ import (
 	"github.com/gpuscope/gpuscope/internal/capture/launch"
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
 	"github.com/gpuscope/gpuscope/internal/capture/ticks"
+	"github.com/gpuscope/gpuscope/internal/capture/watch"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -55,6 +56,11 @@ type recording struct {
 	reaped  time.Time
 	// decoded marks the serials in Decoded.
 	decoded map[uint64]bool
+
+	// The rest are empty in a recovery.
+	watcher   *watch.Watcher
+	announced map[int]uint64 // by slot, the last serial whose process the watcher was told of
+	secrets   []string
 }
 
 func (r *recording) attach(s *spool.Spool, writer *report.Writer) {

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/gpuscope/gpuscope/internal/capture/launch"
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
 	"github.com/gpuscope/gpuscope/internal/capture/ticks"
+	"github.com/gpuscope/gpuscope/internal/capture/watch"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -20,30 +20,17 @@ const drainPeriod = 10 * time.Millisecond
 
 // Request describes one traced run.
 type Request struct {
+	Launch
 	Settings
-	Program launch.Program
-	Agent   string // the library's path
-
-	Output      string // "" for a new name in the current directory
-	Replace     bool
+	Agent       string // the library's path
 	SpoolParent string // "" for the temporary directory
 	Progress    Progress
-}
-
-// Outcome is how a traced run ended.
-type Outcome struct {
-	Report string
-	Exit   *report.Exit // nil if the program never ran
 }
 
 // Trace runs the program and writes its report. An error with an Exit means that the program ran, and
 // the report is left for Recover.
 func Trace(request Request) (outcome Outcome, err error) {
-	executable, err := request.Program.Find()
-	if err != nil {
-		return outcome, err
-	}
-	out, err := createOutput(request.Output, request.Program.Command[0], request.Replace)
+	executable, out, err := request.prepare()
 	if err != nil {
 		return outcome, err
 	}
@@ -59,9 +46,7 @@ func Trace(request Request) (outcome Outcome, err error) {
 	if err != nil {
 		return outcome, errors.Join(err, s.Remove(), out.discard())
 	}
-	if out.commit() != nil {
-		out.path = out.Name() // the program is running, so the report stays where it is
-	}
+	out.commit()
 	if err := r.supervise(process); err != nil {
 		return outcome, fmt.Errorf("lost track of the program: %w; finish the report with: %s", err, RecoverCommand(out.path))
 	}
@@ -76,26 +61,21 @@ func survivors(s *spool.Spool) []int {
 // begin writes all that Recover would need, and then starts the program.
 func begin(request *Request, executable string, s *spool.Spool, out *output) (*recording, *launch.Process, error) {
 	program := request.Program
-	host, _ := os.Hostname() // a report is of use without it
-	r := &recording{checkpoint: checkpoint{
-		Settings: request.Settings, Capacity: s.Capacity(), IfEmpty: whyAgentIsShed(program.Command, executable),
-		Clock: ticks.Start(),
-		Run: report.Run{
-			Start: time.Now(), Command: program.Command, Directory: program.Directory, Domains: request.Domains,
-			Host:    report.Host{Name: host, OS: runtime.GOOS, Arch: runtime.GOARCH},
-			Notices: inject(&program.Environment, &request.Settings, request.Agent, s.Directory),
-		},
-	}}
+	r := &recording{checkpoint: checkpoint{Settings: request.Settings, Capacity: s.Capacity(), IfEmpty: whyAgentIsShed(program.Command, executable),
+		Clock: ticks.Start(), Run: request.describe()}, secrets: request.secretCandidates(), announced: map[int]uint64{}}
+	r.Run.Domains, r.Run.Notices = request.Domains, inject(&program.Environment, &request.Settings, request.Agent, s.Directory)
 	request.configure(s.Control, r.Clock.UsesOS)
-	writer, err := report.NewWriter(out, r.Run, s.Directory)
+	writer, err := out.begin(r.Run, s.Directory)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot write the report %s: %w; make room, or choose another place with -o", out.path, cause(err))
+		return nil, nil, err
 	}
 	r.attach(s, writer)
 	if err := r.save(); err != nil {
 		return nil, nil, fmt.Errorf("cannot write to the spool: %w; make room, or choose another place with --spool-dir", err)
 	}
-	process, err := program.Start(executable)
+	request.Watch.Origin = r.Run.Start
+	r.watcher = watch.New(request.Watch)
+	process, err := program.Start(executable, r.watcher)
 	return r, process, err
 }
 
@@ -116,6 +96,7 @@ func (r *recording) supervise(process *launch.Process) error {
 	}()
 
 	for sleep(drainPeriod, ended) {
+		r.watchNewcomers()
 		r.drain(ended)
 	}
 	<-windowDone
@@ -126,10 +107,27 @@ func (r *recording) supervise(process *launch.Process) error {
 	r.spool.Shut()
 	r.Clock.Calibrate()
 	r.Run.Exit, r.Run.Duration = &exit, r.Clock.Nanoseconds(endTick)
-	if r.save() == nil { // only so that Recover would know the exit status
+	var unwatched []string
+	r.Run.Incidents, unwatched = r.watcher.Results()
+	r.Run.Notices = append(r.Run.Notices, watchNotices(&r.Run, unwatched, false)...)
+	if r.save() == nil { // only so that Recover would know how it ended
 		r.release()
 	}
 	return nil
+}
+
+// watchNewcomers has the watcher attach to each process that has begun to record.
+func (r *recording) watchNewcomers() {
+	for _, lease := range r.spool.Leases() {
+		if lease.Sealed || r.announced[lease.Slot] == lease.Serial {
+			continue
+		}
+		if header, ready := r.spool.Header(lease); ready {
+			if r.announced[lease.Slot] = lease.Serial; header.PIDIsLocal != 0 {
+				r.watcher.Attach(int(header.PID))
+			}
+		}
+	}
 }
 
 // runWindow resumes the recording after --delay, and pauses it after --duration.

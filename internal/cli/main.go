@@ -57,7 +57,7 @@ func Main(arguments []string) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(traceCommand(), statsCommand(), viewCommand(), exportCommand(), recoverCommand())
+	root.AddCommand(traceCommand(), debugCommand(), bisectCommand(), explainCommand(), statsCommand(), viewCommand(), exportCommand(), recoverCommand())
 	root.SetArgs(arguments)
 
 	command, err := root.ExecuteC()
@@ -109,7 +109,7 @@ func aboutReport(path string, err error) error {
 	case errors.Is(err, report.ErrUnfinished):
 		fix = "; if its recording or copying was interrupted, run: " + capture.RecoverCommand(path)
 	case errors.Is(err, report.ErrNotReport):
-		fix = "; `gpuscope trace` makes one"
+		fix = "; `gpuscope trace` and `gpuscope debug` make one"
 	case errors.Is(err, report.ErrDamaged):
 		fix = "; copy it again from where it was recorded"
 	case errors.Is(err, report.ErrNewer):

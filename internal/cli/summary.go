@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/gpuscope/gpuscope/internal/analysis"
-	"github.com/gpuscope/gpuscope/internal/capture"
+	"github.com/gpuscope/gpuscope/internal/analysis/diagnose"
 	"github.com/gpuscope/gpuscope/internal/words"
 	"github.com/gpuscope/gpuscope/report"
 )
@@ -19,25 +19,37 @@ const (
 	summaryWidth = 110
 )
 
-// summarise prints the few lines that follow a run, or only its warnings.
+// summarise prints the few lines that follow a run, or only its warnings and what went wrong.
 func summarise(out *os.File, path string, warningsOnly bool) error {
 	return tallyReport(path, func(reader *report.Reader) error {
-		if warningsOnly {
-			printNotices(out, reader.Run.Notices, false)
-			return nil
-		}
-		tally := analysis.Tally{SkipRangeGPU: true}
-		if err := tally.Add(reader); err != nil {
+		run, explanation := &reader.Run, diagnose.New()
+		program := words.Printable(filepath.Base(strings.Join(run.Command[:min(len(run.Command), 1)], "")))
+		if err := explanation.AddReport(reader); err != nil {
 			return err
 		}
-		printSummary(out, path, filepath.Base(strings.Join(reader.Run.Command[:min(len(reader.Run.Command), 1)], "")), tally.Stats())
+		if len(run.Domains) > 0 && !warningsOnly {
+			tally := analysis.Tally{SkipRangeGPU: true}
+			if err := tally.Add(reader); err != nil {
+				return err
+			}
+			printSummary(out, program, tally.Stats())
+		} else if len(run.Domains) == 0 && len(explanation.Incidents) == 0 {
+			fmt.Fprintf(out, "\ngpuscope: %s %s, and no crash was seen\n", program, words.Ending(run.Exit, run.Duration))
+		}
+		printNotices(out, run.Notices, false)
+		if printExplanation(out, explanation, briefly); len(explanation.Incidents) > 0 {
+			fmt.Fprintln(out)
+		}
+		if !warningsOnly {
+			fmt.Fprintf(out, "Report: %s    Open it: gpuscope view %s\n", words.Printable(path), words.Printable(words.Path(path)))
+		}
 		return nil
 	})
 }
 
-func printSummary(out *os.File, path, program string, stats *analysis.Stats) {
+func printSummary(out *os.File, program string, stats *analysis.Stats) {
 	width := min(terminalWidth(out), summaryWidth)
-	fmt.Fprintf(out, "\ngpuscope: %s %s: %s, %s lost\n", words.Printable(program), words.Ending(stats.Exit, stats.Duration),
+	fmt.Fprintf(out, "\ngpuscope: %s %s: %s, %s lost\n", program, words.Ending(stats.Exit, stats.Duration),
 		words.Counted(stats.Events, "event"), humanize.Comma(stats.Lost))
 	printSummaryRows(out, "GPU", stats.Devices, func(row analysis.DeviceRow) string {
 		return fmt.Sprintf("busy %s of the %s from first work to last, on %s %s", busyShare(row), words.Duration(row.Span),
@@ -50,8 +62,6 @@ func printSummary(out *os.File, path, program string, stats *analysis.Stats) {
 	printSummaryRows(out, "failed", troubles(stats.Calls), func(row trouble) string {
 		return fmt.Sprintf("%s × %s: %s", humanize.Comma(row.count), words.Printable(row.call), words.Printable(row.what))
 	})
-	printNotices(out, stats.Notices, false)
-	fmt.Fprintf(out, "Report: %s    Open it: gpuscope view %s\n", words.Printable(path), words.Printable(capture.QuotePath(path)))
 }
 
 func printSummaryRows[Row any](out *os.File, label string, rows []Row, line func(Row) string) {

@@ -12,14 +12,12 @@ import (
 
 	"github.com/gpuscope/gpuscope/agent"
 	"github.com/gpuscope/gpuscope/internal/capture"
-	"github.com/gpuscope/gpuscope/internal/capture/launch"
 )
 
 type traceFlags struct {
 	capture.Request
+	programFlags
 	spoolLimit string
-	directory  string
-	variables  []string
 	quiet      bool
 }
 
@@ -43,10 +41,7 @@ func traceCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.SetInterspersed(false)
-	flags.SortFlags = false
-	flags.StringVarP(&f.Output, "output", "o", "", "the report `FILE` (default PROGRAM-N.gpuscope.parquet)")
-	flags.BoolVarP(&f.Replace, "force", "f", false, "replace the report if it exists")
+	declareLaunch(flags, &f.Launch)
 	flags.StringSliceVarP(&f.Domains, "trace", "t", capture.Domains(), "the `DOMAINS` to record")
 	flags.BoolVar(&f.AllCalls, "all-calls", false, "also record CUDA's query calls, such as cudaGetDevice")
 	flags.DurationVar(&f.Delay, "delay", 0, "start recording after this `TIME`, such as 10s")
@@ -56,8 +51,8 @@ func traceCommand() *cobra.Command {
 	flags.DurationVar(&f.KeepLast, "keep-last", 0, "keep only the last `TIME` of the run")
 	flags.StringVar(&f.SpoolParent, "spool-dir", "", "the `DIRECTORY` where events wait (default $TMPDIR or /tmp)")
 	flags.StringVar(&f.spoolLimit, "spool-limit", "16GiB", "the `SIZE` of backlog past which events are dropped")
-	flags.StringVar(&f.directory, "cwd", ".", "run the program in this `DIRECTORY`")
-	flags.StringArrayVar(&f.variables, "env", nil, "set `NAME=VALUE` for the program; may be repeated")
+	f.declare(flags)
+	flags.BoolVar(&f.Watch.NoPtrace, "no-ptrace", false, "do not watch for crashes, so that a debugger can attach")
 	flags.StringVar(&f.CUPTI, "cupti", "", "use this libcupti `FILE` and search for no other")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no summary, only warnings")
 	return command
@@ -65,25 +60,11 @@ func traceCommand() *cobra.Command {
 
 // complete checks the flags and fills in the rest of the request.
 func (f *traceFlags) complete(command []string) (err error) {
-	if len(command) == 0 {
-		return errors.New("name a program to run: gpuscope trace -- PROGRAM")
-	}
-	f.Program = launch.Program{Command: command, Environment: os.Environ()}
-	if f.Program.Directory, err = filepath.Abs(f.directory); err != nil {
+	if f.Program, err = f.program("trace", command); err != nil {
 		return err
 	}
-	if info, err := os.Stat(f.Program.Directory); err != nil || !info.IsDir() {
-		return fmt.Errorf("--cwd %s is not a directory", f.directory)
-	}
-	if f.directory != "." {
-		f.Program.Environment.Set("PWD", f.Program.Directory)
-	}
-	for _, variable := range f.variables {
-		name, value, found := strings.Cut(variable, "=")
-		if !found || name == "" {
-			return fmt.Errorf("--env takes NAME=VALUE, not %q", variable)
-		}
-		f.Program.Environment.Set(name, value)
+	if f.Watch.Timeout < 0 {
+		return errors.New("--timeout cannot be negative")
 	}
 	if f.CUPTI != "" {
 		if f.CUPTI, err = filepath.Abs(f.CUPTI); err != nil {
@@ -102,7 +83,7 @@ func (f *traceFlags) complete(command []string) (err error) {
 }
 
 func (f *traceFlags) trace() (err error) {
-	f.Agent, err = agent.Install(func() {
+	f.Agent, err = agent.Library.Install(func() {
 		if !f.quiet {
 			fmt.Fprintln(os.Stderr, "gpuscope: compiling the agent; this happens once")
 		}
@@ -112,15 +93,5 @@ func (f *traceFlags) trace() (err error) {
 	}
 	f.Progress = progressBar(os.Stderr)
 	outcome, err := capture.Trace(f.Request)
-	if notStarted, ok := errors.AsType[*launch.Error](err); ok {
-		return &exit{notStarted.Status, err}
-	}
-	if err == nil {
-		err = summarise(os.Stderr, outcome.Report, f.quiet)
-	}
-	// A program's failure matters more to its caller than gpuscope's.
-	if err != nil && (outcome.Exit == nil || outcome.Exit.Code == 0) {
-		return &exit{statusOwnFailure, err}
-	}
-	return &exit{outcome.Exit.Code, err}
+	return conclude(outcome, err, f.quiet)
 }

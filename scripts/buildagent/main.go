@@ -1,4 +1,4 @@
-// Command buildagent compiles the agent into a directory, under the name that gpuscope looks for.
+// Command buildagent compiles the agent and the probe into a directory, under the names that gpuscope looks for.
 //
 // Usage: buildagent DIRECTORY [COMPILER_FLAG...]
 package main
@@ -16,7 +16,9 @@ func main() {
 	if len(os.Args) < 2 {
 		log.Fatal("usage: buildagent DIRECTORY [COMPILER_FLAG...]")
 	}
-	if err := agent.Compile(filepath.Join(os.Args[1], agent.FileName()), os.Args[2:]...); err != nil {
-		log.Fatal(err)
+	for _, part := range []agent.Part{agent.Library, agent.Probe} {
+		if err := part.Compile(filepath.Join(os.Args[1], part.FileName()), os.Args[2:]...); err != nil {
+			log.Fatal(err)
+		}
 	}
 }

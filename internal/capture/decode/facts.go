@@ -40,7 +40,7 @@ func (d *Decoder) fact(record *spool.FactRecord) {
 		process.Devices[deviceName(&record.Head, uint32(record.Value))] = name
 	case spool.Library:
 		ensure(&process.Libraries)
-		process.Libraries[name] = record.Value
+		process.Libraries[name], process.Pool = record.Value, d.texts[record.Head.Detail]
 	case spool.Notice:
 		notice := AgentNotice{name, d.texts[record.Head.Detail]}
 		if len(d.Notices) < maxAgentNotices && !slices.Contains(d.Notices, notice) {

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"debug/elf"
 	"encoding/binary"
 	"io"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gpuscope/gpuscope/internal/crash/symbols"
 )
 
 const signalCount = 65
@@ -20,20 +21,13 @@ const signalCount = 65
 // runtime's private table knows them, so this reads it as a debugger would. In a stripped binary it
 // finds nothing, which leaves signal.Ignored, and that tells only of SIGHUP and SIGINT.
 var startupHandlers = sync.OnceValue(func() (handlers [signalCount]uint64) {
-	executable, err := elf.Open("/proc/self/exe")
+	executable, err := symbols.Open("/proc/self/exe")
 	if err != nil {
 		return handlers
 	}
 	defer executable.Close()
-	symbols, _ := executable.Symbols()
-	var table, landmark uint64
-	for _, symbol := range symbols {
-		if symbol.Name == "runtime.fwdSig" && symbol.Size == uint64(binary.Size(handlers)) {
-			table = symbol.Value
-		} else if symbol.Name == "runtime.GC" {
-			landmark = symbol.Value
-		}
-	}
+	table, _ := executable.Lookup("runtime.fwdSig")
+	landmark, _ := executable.Lookup("runtime.GC")
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
 		return handlers

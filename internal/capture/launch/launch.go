@@ -49,6 +49,8 @@ type Program struct {
 	Command     []string
 	Directory   string // absolute
 	Environment Environment
+	// Stdout and Stderr are nil for gpuscope's own.
+	Stdout, Stderr *os.File
 }
 
 // Find returns the path of the executable, as a shell in the program's directory and environment would.

@@ -1,0 +1,3 @@
+int use_it(void);
+
+int main(void) { return use_it(); }
