@@ -53,6 +53,7 @@ func (r *recording) finish(end ending) error {
 	}
 	for i, lease := range leases {
 		if isClosed(end.stop) {
+			_ = r.settle() // Recover will meet the same trouble
 			return fmt.Errorf("%w; nothing is lost, and this completes it: %s", ErrInterrupted, RecoverCommand(end.path))
 		}
 		end.progress(i, len(leases))

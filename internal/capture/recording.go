@@ -1,8 +1,7 @@
 package capture
 
 import (
-	"bytes"
-	"encoding/gob"
+	"cmp"
 	"slices"
 	"time"
 
@@ -56,6 +55,9 @@ type recording struct {
 	reaped  time.Time
 	// decoded marks the serials in Decoded.
 	decoded map[uint64]bool
+	// inFlight is the commit that another core is making, if any, and spare the last one's batch.
+	inFlight *commit
+	spare    report.Batch
 
 	// The rest are empty in a recovery.
 	watcher   *watch.Watcher
@@ -65,8 +67,7 @@ type recording struct {
 
 func (r *recording) attach(s *spool.Spool, writer *report.Writer) {
 	r.spool, r.writer, r.decoded = s, writer, map[uint64]bool{}
-	// Growing it step by step would touch five times the memory.
-	r.State.Batch.Events = slices.Grow(r.State.Batch.Events, groupEvents*5/4)
+	r.makeRoom()
 	r.decoder = decode.New(&r.State, &r.Clock, r.Run.Host.Name)
 }
 
@@ -86,18 +87,20 @@ func (r *recording) drain(stop <-chan struct{}) {
 	if time.Since(r.reaped) > reapPeriod || len(leases) > r.Capacity/2 {
 		r.sealOrphans(leases)
 	}
+	var failure error
 	for i, lease := range leases {
-		if r.WriteFailure != "" || isClosed(stop) {
-			return
+		if r.WriteFailure != "" || failure != nil || isClosed(stop) {
+			break
 		}
 		if !lease.Sealed || r.Settings.KeepLast > 0 && !r.expire(lease, len(leases)-i) {
 			continue
 		}
 		r.decode(lease)
-		if err := r.commitIfDue(); err != nil {
-			r.WriteFailure = err.Error()
-			r.spool.Shut()
-		}
+		failure = r.commitIfDue()
+	}
+	if failure = cmp.Or(failure, r.settle()); failure != nil {
+		r.WriteFailure = failure.Error()
+		r.spool.Shut()
 	}
 }
 
@@ -149,46 +152,4 @@ func (r *recording) decode(lease spool.Lease) {
 		r.State.DamagedChunks++
 	}
 	r.Decoded, r.decoded[lease.Serial] = append(r.Decoded, lease), true
-}
-
-func (r *recording) writeBatch() error {
-	if err := r.writer.Write(&r.State.Batch); err != nil {
-		return err
-	}
-	r.decoder.NextBatch()
-	return nil
-}
-
-func (r *recording) commitIfDue() error {
-	events := len(r.State.Batch.Events)
-	if events < groupEvents && len(r.Decoded) < min(heldChunks, r.Capacity/4) {
-		return nil
-	}
-	if events >= smallBatch {
-		if err := r.writeBatch(); err != nil {
-			return err
-		}
-	}
-	// If the checkpoint cannot be saved, the last one stays true as long as nothing is freed.
-	if r.save() == nil {
-		r.release()
-	}
-	return nil
-}
-
-func (r *recording) save() error {
-	r.Groups = r.writer.Count()
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(&r.checkpoint); err != nil {
-		return err
-	}
-	return r.spool.SaveCheckpoint(encoded.Bytes())
-}
-
-func (r *recording) release() {
-	for _, lease := range r.Decoded {
-		r.spool.Release(lease)
-	}
-	r.Decoded = r.Decoded[:0]
-	clear(r.decoded)
 }
