@@ -233,12 +233,24 @@ func TestSecretsStayOut(t *testing.T) {
 func TestCrashInTheDriverUnderTrace(t *testing.T) {
 	program := driverCrasher(t)
 	got := under(t, "trace", "sh", "-c", `"$0"; exit $?`, program)
-	got.expect(t, 139, "A null handle or pointer reached the driver", "clSetKernelArg, called from main at", marked(t, "testdata/crashes/driver.c", "driver"),
+	got.expect(t, 139, "A null handle or pointer reached the driver", "clSetKernelArg, called from crash at", marked(t, "testdata/crashes/driver.c", "driver"),
 		"clCreateBuffer returned CL_INVALID_BUFFER_SIZE")
 	calls := only(t, got.Explanation).LastCalls[0].Calls
 	testkit.Equal(t, "in progress", []any{calls[len(calls)-1].Name, calls[len(calls)-1].Unfinished}, []any{"clSetKernelArg", true})
 
+	testkit.Equal(t, "at exit", findingIDs(under(t, "debug", program, "exit").Explanation), []string{"call-after-shutdown"})
+	under(t, "debug", program, "handle").expect(t, 139, "A null handle", "clFinish, called from main")
+
 	under(t, "trace", "sh", "-c", `"$0" null; exit $?`, crasher(t, "g++")).expect(t, 139, "had not used the GPU", "gpuscope debug")
 	checkCrash(t, "null", under(t, "debug", "sh", "-c", `"$0" null; exit $?`, crasher(t, "g++")).Explanation)
 	under(t, "trace", "--no-ptrace", program).expect(t, 139, "driver was not watched, as --no-ptrace was given")
+}
+
+// The agent copies a range's name, so a bad one crashes there, where with no tool it would be ignored.
+func TestCrashInTheAgentIsOwnedUpTo(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "bad_name.c")
+	testkit.Check(t, os.WriteFile(source, []byte("#include <nvtx3/nvToolsExt.h>\nint main(void) { nvtxMarkA((char *)16); }\n"), 0o600))
+	program := testkit.Compile(t, source+".out", "-isystem", cudaToolkit(t, "13")+"/include", source, "-ldl")
+	under(t, "trace", program).expect(t, 139, "The crash is inside gpuscope's tracing", "gpuscope bisect -- "+program)
+	testkit.Equal(t, "domains to blame", bisected(t, program).Domains, []string{"nvtx"})
 }

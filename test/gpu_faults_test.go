@@ -27,6 +27,8 @@ func faultCommand(t *testing.T, way string) []string {
 
 // With RECORD set to a directory, this keeps the dumps, for the tests that have no GPU.
 func TestGPUFaults(t *testing.T) {
+	gpuFaults["torch"] = gpuFault{name: "cudaErrorAssert", kernel: "index_elementwise_kernel"} // its dump is too large to keep
+	defer delete(gpuFaults, "torch")
 	for way := range gpuFaults {
 		t.Run(way, func(t *testing.T) {
 			dump := filepath.Join(cmp.Or(os.Getenv("RECORD"), t.TempDir()), way+".dump")

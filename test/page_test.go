@@ -18,7 +18,7 @@ const (
 	bodyRows  = "[role=rowgroup] [role=row]"
 )
 
-var allPages = strings.Fields("summary timeline launches launches?flat calls calls?flat transfers transfers?flat ranges ranges?flat")
+var allPages = strings.Fields("summary timeline launches launches?flat calls calls?flat transfers transfers?flat ranges ranges?flat crash")
 
 // page is the viewer in Chromium. Any error in its console fails the test.
 type page struct {

@@ -82,7 +82,7 @@ func FindCUDATool(name string, program *launch.Program) (string, error) {
 func (g *gpuEvidence) underSanitizer(program *launch.Program, executable string) (string, error) {
 	tool, err := FindCUDATool("compute-sanitizer", program)
 	program.Command = slices.Concat([]string{tool, "--log-file", g.path("check", "%p"), "--target-processes", "all", "--report-api-errors", "no",
-		"--require-cuda-init", "no", "--check-exit-code", "no", "--strip-paths", "no", executable}, program.Command[1:])
+		"--strip-paths", "no", executable}, program.Command[1:])
 	return tool, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gpuscope/gpuscope/internal/analysis/diagnose"
 	"github.com/gpuscope/gpuscope/internal/viewer/store"
 	"github.com/gpuscope/gpuscope/internal/viewer/tables"
 	"github.com/gpuscope/gpuscope/internal/viewer/timeline"
@@ -33,7 +34,7 @@ func sources(s *store.Store) []source {
 	all := make([]source, len(s.Sources))
 	for i, one := range s.Sources {
 		all[i] = source{one.Run, one.Path, one.Offset, one.Events()}
-		all[i].Processes = nil // the rows say what the page needs of them
+		all[i].Processes, all[i].Incidents = nil, nil // the rows and the explanation say what the page needs of them
 		all[i].Command, all[i].Notices = append([]string{}, one.Run.Command...), append([]report.Notice{}, one.Run.Notices...)
 	}
 	return all
@@ -41,6 +42,24 @@ func sources(s *store.Store) []source {
 
 func (s *Server) run(x *exchange) error {
 	return x.send(map[string]any{"sources": sources(s.store), "start_ns": s.store.Start, "end_ns": s.store.End, "rows": s.timeline.Rows})
+}
+
+func explain(reports *store.Store) (*diagnose.Explanation, error) {
+	explanation := diagnose.New()
+	for _, source := range reports.Sources {
+		if err := explanation.AddReport(source.Reader); err != nil {
+			return nil, err
+		}
+	}
+	return explanation, nil
+}
+
+func (s *Server) explanation(x *exchange) error {
+	explanation, err := s.explain()
+	if err != nil {
+		return err
+	}
+	return x.send(explanation)
 }
 
 func (s *Server) summary(x *exchange) error {

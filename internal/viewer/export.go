@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -33,7 +34,7 @@ const shortName = 80
 
 var exportPage = template.Must(template.New("").Funcs(template.FuncMap{
 	"duration": words.Duration, "percent": words.Percent, "ending": words.Ending, "comma": humanize.Comma, "bytes": humanize.IBytes,
-	"join": strings.Join, "short": func(name string) string { return words.Shorten(name, shortName) },
+	"join": strings.Join, "frame": words.Frame, "short": func(name string) string { return words.Shorten(name, shortName) },
 	"minus": func(a, b int64) int64 { return a - b },
 	"ratio": func(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) },
 }).Parse(exportSource))
@@ -51,9 +52,13 @@ func WriteHTML(out io.Writer, reports *store.Store) error {
 	if err := summariser.Summarise(context.Background(), func(update *tables.Summary) error { summary = update; return nil }); err != nil {
 		return err
 	}
+	explanation, err := explain(reports)
+	if err != nil {
+		return err
+	}
 	hash := sha256.Sum256([]byte(sortScript))
 	return exportPage.Execute(out, map[string]any{
-		"Sources": sources(reports), "Summary": summary, "Stats": tally.Stats(),
+		"Sources": sources(reports), "Summary": summary, "Explanation": explanation, "Findings": slices.Concat(explanation.Findings, summary.Findings), "Stats": tally.Stats(),
 		"Style": template.CSS(baseStyle + summaryStyle), "Script": template.JS(sortScript),
 		"Policy": "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
 	})

@@ -10,7 +10,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/gpuscope/gpuscope/internal/analysis/diagnose"
 	"github.com/gpuscope/gpuscope/internal/viewer/store"
 	"github.com/gpuscope/gpuscope/internal/viewer/tables"
 	"github.com/gpuscope/gpuscope/internal/viewer/timeline"
@@ -31,16 +33,19 @@ type Server struct {
 	timeline   *timeline.Timeline
 	lister     *tables.Lister
 	summariser *tables.Summariser
+	explain    func() (*diagnose.Explanation, error)
 }
 
 // New returns a server with a fresh token.
 func New(reports *store.Store) *Server {
 	s := &Server{token: strings.ToLower(rand.Text()), routes: http.NewServeMux(), store: reports,
 		timeline: timeline.New(reports), lister: tables.NewLister(reports), summariser: &tables.Summariser{Store: reports}}
+	s.explain = sync.OnceValues(func() (*diagnose.Explanation, error) { return explain(reports) })
 	files, _ := fs.Sub(web, "web") // it fails only for a malformed name
 	s.routes.Handle("GET /", http.FileServerFS(files))
 	for path, answer := range map[string]func(*exchange) error{
 		"run": s.run, "summary": s.summary, "view": s.view, "event": s.event, "search": s.search, "sums": s.sums, "rows": s.rows, "csv": s.csv,
+		"explanation": s.explanation,
 	} {
 		s.routes.Handle("GET /api/"+path, api(answer))
 	}

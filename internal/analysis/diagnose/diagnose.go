@@ -84,6 +84,8 @@ func unknownCause(s subject) *analysis.Finding {
 
 const sanitise = "build with -fsanitize=address, which stops at the first bad access"
 
+const headlineName = 60
+
 // headline says what happened, in one line.
 func headline(incident *report.Incident) string {
 	name, when := path.Base(incident.Program), ""
@@ -108,11 +110,11 @@ func headline(incident *report.Incident) string {
 	case report.OutOfMemory:
 		return fmt.Sprintf("%s was killed for lack of memory%s", name, when)
 	case report.GPUHang:
-		return fmt.Sprintf("%s had a kernel running: %s", name, cmp.Or(incident.Kernel, "its name is unknown"))
+		return fmt.Sprintf("%s had a kernel running: %s", name, cmp.Or(words.Shorten(incident.Kernel, headlineName), "its name is unknown"))
 	case report.GPUFull:
 		return fmt.Sprintf("%s ran out of GPU memory%s", name, when)
 	case report.GPUFault:
-		return strings.TrimSuffix(fmt.Sprintf("%s faulted on the GPU%s: %s in %s", name, when, incident.Name, incident.Kernel), " in ")
+		return strings.TrimSuffix(fmt.Sprintf("%s faulted on the GPU%s: %s in %s", name, when, incident.Name, words.Shorten(incident.Kernel, headlineName)), " in ")
 	}
 	return fmt.Sprintf("%s crashed%s: %s", name, when, what(incident))
 }

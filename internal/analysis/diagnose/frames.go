@@ -14,9 +14,10 @@ var (
 	systemModule = regexp.MustCompile(`^(libc|libm|libdl|libpthread|librt|libstdc\+\+|libc\+\+|libc\+\+abi|libgcc_s|libffi|linux-vdso|ld-linux[^.]*)\.so`)
 	driverModule = regexp.MustCompile(`^(libcuda\.so|libnvidia-|lib(GLX|EGL)_(nvidia|mesa)|libnvcuvid|libnvoptix|libamdocl|libamdhip|libhsa-runtime|amdvlk|libgallium|libvulkan_|` +
 		`libigdrcl|libze_intel|libpocl|libMesaOpenCL|libRusticlOpenCL)|_dri\.so$`)
-	apiModule   = regexp.MustCompile(`^lib(cudart|OpenCL|GL|GLX|EGL|OpenGL|GLdispatch|GLESv2|vulkan)[.-]`)
-	toolModule  = regexp.MustCompile(`^(gpuscope-agent-|libcupti\.)`)
-	apiFunction = regexp.MustCompile(`^(cu|cuda|cl|gl|glX|egl|vk|hip)[A-Z]\w*$`)
+	apiModule       = regexp.MustCompile(`^lib(cudart|OpenCL|GL|GLX|EGL|OpenGL|GLdispatch|GLESv2|vulkan)[.-]`)
+	toolModule      = regexp.MustCompile(`^(gpuscope-agent-|libcupti\.)`)
+	apiFunction     = regexp.MustCompile(`^(cu|cuda|cl|gl|glX|egl|vk|hip)[A-Z]\w*$`)
+	installedScript = regexp.MustCompile(`/lib(64)?/python3|-packages/|^<frozen`)
 	// What a static CUDA runtime and nvcc put into the program itself.
 	runtimeFunction = regexp.MustCompile(`^(libcudart_static_|__cuda|cudart::|cuda[A-Z]\w*(<.*)?$|__device_stub__)`)
 )
@@ -78,7 +79,8 @@ func (s subject) callInProgress() string {
 func (s subject) place() string {
 	place := placeOf(s.Frames, cmp.Or(s.callInProgress(), apiOf(s.Frames)))
 	if len(s.ScriptFrames) > 0 {
-		place += ", from " + words.Frame(s.ScriptFrames[0])
+		own := slices.IndexFunc(s.ScriptFrames, func(frame report.StackFrame) bool { return !installedScript.MatchString(frame.File) })
+		place += ", from " + words.Frame(s.ScriptFrames[max(own, 0)])
 	}
 	return place
 }

@@ -80,7 +80,7 @@ func deviceFault(s subject) *analysis.Finding {
 	default:
 		finding.NextSteps = []string{"get the exact thread, address and allocation: gpuscope debug --check -- " + s.command}
 	}
-	if len(s.Frames) > 0 && !slices.ContainsFunc(s.Frames, func(frame report.StackFrame) bool { return frame.Line > 0 }) {
+	if len(s.Frames) > 0 && s.Name != "cudaErrorAssert" && !slices.ContainsFunc(s.Frames, func(frame report.StackFrame) bool { return frame.Line > 0 }) {
 		finding.NextSteps = append(finding.NextSteps, "build the kernel with -lineinfo to get its line; that costs no speed")
 	}
 	return finding
@@ -116,6 +116,6 @@ func runningKernel(s subject) *analysis.Finding {
 		return nil
 	}
 	return &analysis.Finding{ID: "gpu-hang", Title: "A kernel had not finished", Confidence: certain, Place: s.devicePlace(),
-		Evidence:  []string{"that is where this one was: " + s.coordinates()},
+		Evidence:  []string{s.coordinates() + " was there"},
 		NextSteps: []string{"if it should be brief, look for a loop that never ends, or a wait for another kernel or rank that never comes"}}
 }

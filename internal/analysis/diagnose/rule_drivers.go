@@ -14,7 +14,7 @@ import (
 
 func inAgent(s subject) *analysis.Finding {
 	frame := s.culprit()
-	if s.Kind != report.Crash || !toolModule.MatchString(frame.Module) || frame.Module[0] != 'g' && !s.hasModule(agentModule) {
+	if s.Kind != report.Crash || !toolModule.MatchString(frame.Module) || !s.hasModule(agentModule) {
 		return nil
 	}
 	return &analysis.Finding{ID: "in-agent", Title: "The crash is inside gpuscope's tracing", Confidence: certain, Place: s.place(),

@@ -1,8 +1,8 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/gpuscope/gpuscope/internal/analysis"
 	"github.com/gpuscope/gpuscope/internal/words"
@@ -77,14 +77,14 @@ func stackOverflow(s subject) *analysis.Finding {
 		NextSteps: []string{"move large local arrays to the heap, or raise the stack's size (ulimit -s)"}}
 	depth, times, commonest := 0, map[string]int{}, ""
 	for _, frame := range s.Frames {
-		name := words.Frame(report.StackFrame{Function: frame.Function, Module: frame.Module, Offset: frame.Offset})
+		name := cmp.Or(words.Shorten(frame.Function, headlineName), words.Frame(frame))
 		if depth, times[name] = depth+1+frame.Skipped, times[name]+1; times[name] > times[commonest] {
 			commonest = name
 		}
 	}
 	if times[commonest] >= 10 {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("%s deep, with %s over and over", words.Counted(int64(depth), "frame"), commonest))
-		finding.NextSteps = slices.Insert(finding.NextSteps, 0, "find why the recursion does not end")[:1]
+		finding.NextSteps = []string{"find why the recursion does not end"}
 	}
 	return finding
 }

@@ -63,6 +63,9 @@ func (e *Explanation) AddReport(reader *report.Reader) error {
 		}
 	}
 	for _, incident := range reader.Run.Incidents {
+		if incident.Program == "" && len(reader.Run.Command) > 0 {
+			incident.Program = reader.Run.Command[0]
+		}
 		t.addCalls(&incident)
 		incidents = append(incidents, incident)
 	}

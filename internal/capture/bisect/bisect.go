@@ -3,7 +3,6 @@ package bisect
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -42,7 +41,7 @@ type Result struct {
 }
 
 // A failure that has been seen may escape a trial once in this many times.
-const oddsOfMissing = 100
+const oddsOfMissing = 200
 
 const mostRepeats = 100
 
@@ -68,9 +67,23 @@ func (s *search) once(t *Trial) error {
 	return err
 }
 
+// repeats is how many passes in a row make a trial sound, by Laplace's rule on the trials that have failed.
+func (s *search) repeats() (passes int) {
+	var runs, failures int
+	for _, t := range s.Trials {
+		if t.Failures > 0 {
+			runs, failures = runs+t.Runs, failures+t.Failures
+		}
+	}
+	for chance := 1.0; chance > 1.0/oddsOfMissing && passes < mostRepeats; passes++ {
+		chance *= float64(runs-failures+1+passes) / float64(runs+2+passes)
+	}
+	return passes
+}
+
 // fails runs a trial until it fails, or has passed often enough.
-func (s *search) fails(t *Trial, repeats int) (bool, error) {
-	for t.Failures == 0 && t.Runs < repeats {
+func (s *search) fails(t *Trial) (bool, error) {
+	for t.Failures == 0 && t.Runs < s.repeats() {
 		if err := s.once(t); err != nil {
 			return false, err
 		}
@@ -92,19 +105,22 @@ func (s *search) reduce(parts []string, runs int) error {
 		s.Verdict, s.Summary = NoFailure, fmt.Sprintf("No failure in %d runs each way. If it is rarer than that, raise --runs.", runs)
 		return nil
 	}
-	// The rate is taken low, as if one more run had passed.
-	rate := float64(max(all.Failures, 1)) / float64(all.Runs+1)
-	repeats := min(int(math.Ceil(math.Log(oddsOfMissing)/-math.Log(1-rate))), mostRepeats)
-	if failed, err := s.fails(bare, repeats); failed || err != nil {
-		s.Verdict, s.Summary = FailsAnyway, "It fails anyway, with no part of gpuscope in it. `gpuscope debug` says where."
-		return err
-	}
-	for _, part := range slices.Clone(parts) {
-		fewer := slices.DeleteFunc(slices.Clone(parts), func(other string) bool { return other == part })
-		if failed, err := s.fails(s.trial(fewer), repeats); err != nil {
+	// Each failure sharpens the rate, so what has passed is looked at again after every step.
+	for shrunk := true; shrunk; {
+		if failed, err := s.fails(bare); failed || err != nil {
+			s.Verdict, s.Summary = FailsAnyway, "It fails anyway, with no part of gpuscope in it. `gpuscope debug` says where."
 			return err
-		} else if failed {
-			parts = fewer
+		}
+		shrunk = false
+		for i := 0; i < len(parts) && !shrunk; i++ {
+			fewer := slices.Delete(slices.Clone(parts), i, i+1)
+			failed, err := s.fails(s.trial(fewer))
+			if err != nil {
+				return err
+			}
+			if shrunk = failed; shrunk {
+				parts = fewer
+			}
 		}
 	}
 	s.Verdict, s.Domains = FailsWith, parts

@@ -31,7 +31,9 @@ func Sanitizer(log io.Reader) (incidents []report.Incident, err error) {
 		if len(current.Frames) == 0 {
 			return
 		}
-		current.Kernel = current.Frames[len(current.Frames)-1].Function
+		if outermost := current.Frames[len(current.Frames)-1].Function; !strings.HasPrefix(outermost, "__assert") {
+			current.Kernel = outermost
+		}
 		if same := slices.IndexFunc(incidents, func(known report.Incident) bool {
 			return known.Message == current.Message && known.Frames[0] == current.Frames[0]
 		}); same >= 0 {
@@ -59,6 +61,8 @@ func heading(line string) report.Incident {
 	incident := report.Incident{Kind: report.GPUFault, Name: "cudaErrorLaunchFailure", Reason: "compute-sanitizer", Message: line}
 	if m := invalidAccess.FindStringSubmatch(line); m != nil {
 		incident.Name, incident.Access = "cudaErrorIllegalAddress", strings.Replace(m[1], "atomic", report.AccessWrite, 1)
+	} else if line == "Warp assert" {
+		incident.Name = "cudaErrorAssert"
 	}
 	return incident
 }

@@ -28,7 +28,7 @@ const (
 
 // Read returns the process, which is valid while the file is. Of a cut core, it has what is there.
 func Read(file []byte) (*autopsy.Snapshot, error) {
-	core, err := withoutSections(file)
+	core, err := symbols.Parse(file)
 	if err != nil {
 		return nil, fmt.Errorf("it is a core file whose headers cannot be read: %w", err)
 	}
@@ -64,21 +64,6 @@ func Read(file []byte) (*autopsy.Snapshot, error) {
 		}
 	}
 	return snapshot, nil
-}
-
-// withoutSections parses the segments alone, as gdb puts its list of sections at the end, where a cut falls.
-func withoutSections(file []byte) (*symbols.Object, error) {
-	var header elf.Header64
-	if _, err := binary.Decode(file, binary.LittleEndian, &header); err != nil {
-		return nil, err
-	}
-	header.Shoff, header.Shnum, header.Shstrndx = 0, 0, 0
-	headers, err := binary.Append(nil, binary.LittleEndian, &header)
-	if err != nil {
-		return nil, err
-	}
-	end := min(header.Phoff+uint64(header.Phnum)*uint64(header.Phentsize), uint64(len(file)), 1<<23)
-	return symbols.ParseHeaders(append(headers, file[len(headers):max(end, uint64(len(headers)))]...), file)
 }
 
 func readNote(snapshot *autopsy.Snapshot, note symbols.Note) error {

@@ -81,22 +81,16 @@ func nameFault(incident *report.Incident, code uint32) {
 
 func (d *dump) faultInLane() (incident report.Incident, found bool) {
 	for lanes := range d.sections(laneTable) {
-		var failed []int
 		for place, lane := range lanes.entries() {
-			if isException(word(lane, laneException)) {
-				failed = append(failed, place)
+			if code := word(lane, laneException); isException(code) {
+				incident = d.describeLane(lanes, place, lane)
+				// Any other exception is the whole warp's, and marks every lane of it.
+				if nameFault(&incident, code); code == assertion {
+					incident.GPUThread = triple(lane, laneThread)
+				}
+				return incident, true
 			}
 		}
-		if len(failed) == 0 {
-			continue
-		}
-		lane := lanes.content[failed[0]*lanes.entryBytes:][:lanes.entryBytes]
-		incident = d.describeLane(lanes, failed[0], lane)
-		// Most exceptions are the whole warp's, and every lane of it is marked.
-		if nameFault(&incident, word(lane, laneException)); word(lane, laneException) == assertion || len(failed) == 1 {
-			incident.GPUThread = triple(lane, laneThread)
-		}
-		return incident, true
 	}
 	return incident, false
 }
@@ -145,6 +139,8 @@ func (d *dump) describeLane(lanes section, place int, lane []byte) report.Incide
 	counter := long(lane, lanePC)
 	if word(warp, warpHasPC) != 0 {
 		counter = long(warp, warpPC)
+	} else if word(lane, laneException) == assertion {
+		counter-- // it is where the call of __assertfail would return to
 	}
 	incident := report.Incident{Device: d.deviceOf(processors), Block: triple(block, blockIndex), Frames: d.framesAt(counter)}
 	for calls := range d.sections(backtraceSection) {

@@ -7,8 +7,11 @@ package symbols
 import (
 	"bytes"
 	"debug/elf"
+	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -55,15 +58,25 @@ func Open(path string) (*Object, error) {
 }
 
 // Parse reads an image that is in memory.
-func Parse(content []byte) (*Object, error) { return ParseHeaders(content, content) }
-
-// ParseHeaders reads an image by headers that stand in for its own.
-func ParseHeaders(headers, content []byte) (object *Object, err error) {
+func Parse(content []byte) (object *Object, err error) {
 	err = Contain(func() error {
-		file, err := elf.NewFile(bytes.NewReader(headers))
-		if err == nil && (file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB) {
-			err = fmt.Errorf("it is %v %v, and only 64-bit little-endian files are read", file.Class, file.Data)
+		var header elf.Header64
+		if _, err := binary.Decode(content, binary.LittleEndian, &header); err != nil {
+			return err
 		}
+		if header.Ident[elf.EI_CLASS] != byte(elf.ELFCLASS64) || header.Ident[elf.EI_DATA] != byte(elf.ELFDATA2LSB) {
+			return errors.New("it is not a 64-bit little-endian ELF file")
+		}
+		// debug/elf refuses two things that do no harm: the toolkit's version, which cubins had here before
+		// CUDA 13, and a list of sections that a cut has taken off the end of a core.
+		if header.Version = uint32(elf.EV_CURRENT); header.Type == uint16(elf.ET_CORE) {
+			header.Shoff, header.Shnum, header.Shstrndx = 0, 0, 0
+		}
+		mended, err := binary.Append(nil, binary.LittleEndian, &header)
+		if err != nil {
+			return err
+		}
+		file, err := elf.NewFile(overlay{bytes.NewReader(content), mended})
 		object = &Object{File: file, content: content}
 		return err
 	})
@@ -71,6 +84,20 @@ func ParseHeaders(headers, content []byte) (object *Object, err error) {
 		return nil, err
 	}
 	return object, nil
+}
+
+// overlay replaces the start of a file.
+type overlay struct {
+	io.ReaderAt
+	start []byte
+}
+
+func (o overlay) ReadAt(into []byte, offset int64) (int, error) {
+	length, err := o.ReaderAt.ReadAt(into, offset)
+	if uint64(offset) < uint64(len(o.start)) {
+		copy(into[:length], o.start[offset:])
+	}
+	return length, err
 }
 
 // Close ends the use of the object, and of any bytes that it has given out.

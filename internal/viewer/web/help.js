@@ -2,7 +2,7 @@ import { h, showDialog } from "./dom.js";
 
 const HELP = {
   Everywhere: [
-    ["1 to 6", "Go to a page"],
+    ["1 to 7", "Go to a page"],
     ["/", "Search or filter"],
     ["?", "This help"],
   ],

@@ -1,5 +1,6 @@
 /** @import {Run} from "./types.js" */
 import { getJSON } from "./api.js";
+import { crashPage } from "./crash.js";
 import { byId, fill, h, isShortcut } from "./dom.js";
 import { showHelp } from "./help.js";
 import { follow, go, here, lastLinkTo } from "./location.js";
@@ -19,6 +20,7 @@ const PAGES = [
   { name: "calls", title: "Calls", build: tablePage("calls") },
   { name: "transfers", title: "Transfers", build: tablePage("transfers") },
   { name: "ranges", title: "Ranges", build: tablePage("ranges") },
+  { name: "crash", title: "Crash", build: crashPage },
 ];
 
 /** @param {unknown} error */

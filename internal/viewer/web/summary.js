@@ -1,10 +1,12 @@
-/** @import {DeviceUse, Finding, Run, Source, Summary, Timed} from "./types.js" */
-/** @import {Child} from "./dom.js" */
-import { stream } from "./api.js";
+/** @import {DeviceUse, Explanation, Run, Source, Summary, Timed} from "./types.js" */
+import { getJSON, stream } from "./api.js";
+import { card, findingEntry } from "./cards.js";
 import { fill, h, wholeNameButton } from "./dom.js";
 import { NO_VALUE, count, counted, duration, percent, shorten } from "./format.js";
 import { linkTo } from "./location.js";
 import { Task } from "./task.js";
+
+const SHOWN_INCIDENTS = 3;
 
 /** @param {Source} source */
 function outcome({ exit, duration_ns, command, events, lost, host, start, path }) {
@@ -15,19 +17,6 @@ function outcome({ exit, duration_ns, command, events, lost, host, start, path }
   const facts = [counted(events, "event"), `${count(lost)} lost`, host.name, new Date(start).toLocaleString(), path];
   return h("section", { class: `outcome ${mood}` }, h("h1", {}, title), h("code", {}, command.join(" ")),
     h("p", { class: "muted" }, facts.filter(Boolean).join(" · ")));
-}
-
-/**
- * @param {string} title
- * @param {Child[]} content
- */
-const card = (title, content) => content.length > 0 && h("section", { class: "card", "aria-label": title }, h("h2", {}, title), ...content);
-
-/** @param {Finding} finding */
-function findingEntry({ confidence, title, detail, evidence, next_steps }) {
-  const list = (/** @type {string} */ term, /** @type {string[]} */ lines) => [h("dt", {}, term), ...lines.map((line) => h("dd", {}, line))];
-  return h("article", { class: "finding" }, h("span", { class: "tag" }, confidence),
-    h("div", {}, h("h3", {}, title), h("p", { class: "muted" }, detail), h("dl", {}, ...list("Seen", evidence), ...list("Next", next_steps))));
 }
 
 /** @param {DeviceUse} use */
@@ -78,9 +67,18 @@ export function summaryPage(run, _, signal) {
       h("div", { class: "pair" }, card("Top calls", topTable("calls", summary.calls, 28)), card("Transfers", topTable("transfers", summary.transfers, 28))));
   }));
 
+  const [explaining, incidents] = [new Task(signal), h("div", { class: "cards" })];
+  void explaining.run(async (stop) => {
+    /** @type {Explanation} */
+    const { headlines, findings } = await getJSON("explanation", {}, stop);
+    const about = (/** @type {number | undefined} */ i) => findings.filter((finding) => finding.incident === i).map(findingEntry);
+    const onward = (/** @type {number} */ incident) => h("a", { class: "onward", href: linkTo("crash", { incident }) }, "Stacks and all the facts →");
+    fill(incidents, ...headlines.slice(0, SHOWN_INCIDENTS).map((headline, i) => card(headline, [...about(i), onward(i)])), card("Recovered from", about(undefined)));
+  });
+
   const notices = (/** @type {boolean} */ expected) =>
     run.sources.flatMap((source) => source.notices).filter((notice) => Boolean(notice.expected) === expected)
       .map(({ message, fix }) => h("p", { class: expected ? "notice" : "notice warning" }, message, " ", h("span", { class: "muted" }, fix)));
   return h("div", { class: "scrolling" }, h("div", { class: "summary" }, task.element, ...run.sources.map(outcome),
-    card("Missing from this report", notices(false)), changing, tops, card("Left out on purpose", notices(true))));
+    explaining.element, incidents, card("Missing from this report", notices(false)), changing, tops, card("Left out on purpose", notices(true))));
 }

@@ -24,10 +24,21 @@
  * @typedef {{progress: number, total: number, rows: Row[], bars: Bar[]}} Page
  *
  * @typedef {{name: string, count: number, timed: number, total_ns: number, share: number}} Timed
- * @typedef {{title: string, detail: string, confidence: string, evidence: string[], next_steps: string[]}} Finding
+ * @typedef {{title: string, detail: string, confidence: string, evidence: string[], next_steps: string[], place?: string,
+ *   incident?: number}} Finding
  * @typedef {{pid: number, device: string, name: string, busy_ns: number, span_ns: number, computing_ns: number}} DeviceUse
  * @typedef {{progress: number, findings: Finding[], devices: DeviceUse[], kernels: Timed[], transfers: Timed[],
  *   calls: Timed[]}} Summary
+ *
+ * @typedef {{module?: string, offset?: string, address?: string, function?: string, file?: string, line?: number, found?: string,
+ *   inlined?: boolean, interrupted?: boolean, skipped?: number}} StackFrame
+ * @typedef {{tid: number, name?: string, frames: StackFrame[], script_frames?: StackFrame[], cut?: string}} Stack
+ * @typedef {{name: string, kernel?: string, error?: string, unfinished?: boolean, time_ns: number}} CallResult
+ * @typedef {{kind: string, name?: string, reason?: string, pid?: number, tid?: number, phase?: string, time_ns?: number,
+ *   device?: string, frames?: StackFrame[], threads?: Stack[], registers?: Record<string, string>, stderr?: string[],
+ *   environment?: Record<string, string>, last_calls?: {tid: number, calls: CallResult[]}[],
+ *   modules?: {name: string, path?: string, version?: string, base?: string, build_id?: string}[]}} Incident
+ * @typedef {{incidents: Incident[], findings: Finding[], headlines: string[]}} Explanation
  *
  * @typedef {Record<string, string | number | boolean | null | undefined>} Query
  */
