@@ -24,18 +24,21 @@ const (
 
 // A suite returns Markdown tables.
 type suite struct {
-	measure  func() string
-	needsGPU bool
+	measure              func() string
+	needsGPU, needsTorch bool
 }
 
 var suites = map[string]suite{
-	"calls":        {measureCalls, false},
-	"scale":        {measureScale, false},
-	"viewer":       {measureViewer, false},
-	"start":        {measureStart, false},
-	"launch-storm": {measureLaunchStorm, true},
-	"cuda-intake":  {measureCUDAIntake, true},
-	"train-step":   {measureTrainStep, true},
+	"calls":            {measure: measureCalls},
+	"scale":            {measure: measureScale},
+	"viewer":           {measure: measureViewer},
+	"start":            {measure: measureStart},
+	"debug":            {measure: measureDebug},
+	"crash":            {measure: measureCrash, needsTorch: true},
+	"launch-storm":     {measure: measureLaunchStorm, needsGPU: true},
+	"cuda-intake":      {measure: measureCUDAIntake, needsGPU: true},
+	"train-step":       {measure: measureTrainStep, needsGPU: true, needsTorch: true},
+	"debug-train-step": {measure: measureDebugTrainStep, needsGPU: true, needsTorch: true},
 }
 
 var (
@@ -62,7 +65,10 @@ func main() {
 	gpu, _ := exec.Command("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader", "-i", "0").Output() // empty with no GPU
 	all, names := slices.Sorted(maps.Keys(suites)), flag.Args()
 	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return suites[name].needsGPU && len(gpu) == 0 })
+		hasTorch := exec.Command("python", "-c", "import torch").Run() == nil
+		names = slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+			return suites[name].needsGPU && len(gpu) == 0 || suites[name].needsTorch && !hasTorch
+		})
 	}
 	for _, name := range names {
 		s, known := suites[name]

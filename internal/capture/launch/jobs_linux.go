@@ -40,11 +40,21 @@ func stopAfterProgram() {
 func takeDefaultAction(sig syscall.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var action [4]uint64 // the kernel's struct sigaction, which as zeros is SIG_DFL
-	swap := func() {
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&action)), uintptr(unsafe.Pointer(&action)), 8, 0, 0)
-	}
-	swap()
+	var saved Action
+	ChangeAction(sig, func(action *Action) { saved, *action = *action, Action{} })
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig) // a thread can always signal itself
-	swap()
+	ChangeAction(sig, func(action *Action) { *action = saved })
+}
+
+// Action is the kernel's struct sigaction: a handler, flags, a restorer and a mask. As zeros, it is the default.
+type Action [4]uint64
+
+// ChangeAction changes what a signal does to gpuscope, behind Go's back.
+func ChangeAction(sig syscall.Signal, change func(*Action)) {
+	const maskBytes = 8
+	var action Action
+	// The calls fail only for a bad signal.
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), 0, uintptr(unsafe.Pointer(&action)), maskBytes, 0, 0)
+	change(&action)
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&action)), 0, maskBytes, 0, 0)
 }

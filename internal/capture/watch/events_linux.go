@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -67,7 +68,7 @@ func (w *Watcher) attach(pid int) error {
 
 // seizeAll goes round until no thread is new, as one that is not yet watched may start another.
 func (w *Watcher) seizeAll(pid int) error {
-	seized, failure := false, error(os.ErrNotExist)
+	seized, failure := false, os.ErrNotExist
 	for tried, fresh := map[int]bool{}, true; fresh; {
 		fresh = false
 		for _, task := range tasksOf(pid) {
@@ -89,7 +90,7 @@ func (w *Watcher) seizeAll(pid int) error {
 }
 
 func (w *Watcher) handle(e event) {
-	if !e.status.Stopped() {
+	if w.woke = time.Now(); !e.status.Stopped() {
 		w.ended(e)
 		return
 	}

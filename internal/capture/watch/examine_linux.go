@@ -1,7 +1,7 @@
 package watch
 
 import (
-	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -31,7 +31,7 @@ func (w *Watcher) freeze(pid, stopped int) (threads []autopsy.Thread) {
 	})
 	for deadline := time.Now().Add(stopTime); len(waiting) > 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		waiting = slices.DeleteFunc(waiting, func(task int) bool {
-			e, err := poll(task)
+			e, err := wait(task, unix.WNOHANG)
 			if e.task > 0 {
 				w.pending = append(w.pending, e)
 			}
@@ -61,15 +61,26 @@ func examine(pid int, snapshot *autopsy.Snapshot) *autopsy.Case {
 	task := int(snapshot.Threads[0].ID)
 	memory, _ := os.Open(procPath(task, "mem")) // a process that forbids dumps still has its registers
 	defer memory.Close()
-	snapshot.Process, snapshot.Memory, snapshot.Mappings, snapshot.Root = uint32(pid), memory, mappingsOf(task), procPath(task, "root")
+	snapshot.Process, snapshot.Memory, snapshot.Mappings = uint32(pid), memory, mappingsOf(task)
 	snapshot.Auxiliary, snapshot.Executable, snapshot.Environment = []byte(readText(procPath(task, "auxv"))), executableOf(task), launch.EnvironmentOf(task)
 	snapshot.Directory, _ = os.Readlink(procPath(task, "cwd"))
+	executable := snapshot.Executable
+	snapshot.Executable = strings.TrimSuffix(executable, autopsy.Deleted)
+	snapshot.Locate = func(m autopsy.Mapping) string {
+		switch {
+		case m.Path == executable:
+			return procPath(task, "exe")
+		case strings.HasSuffix(m.Path, autopsy.Deleted): // only root may open these
+			return procPath(pid, fmt.Sprintf("map_files/%x-%x", m.Start, m.End))
+		}
+		return procPath(task, "root") + m.Path
+	}
 	return autopsy.Examine(snapshot)
 }
 
 // record keeps the incidents in order, and lets the program go on while each is worked out.
 func (w *Watcher) record(conclude func() report.Incident) *report.Incident {
-	incident, at := new(report.Incident), time.Since(w.Origin).Nanoseconds()
+	incident, at := new(report.Incident), w.woke.Sub(w.Origin).Nanoseconds()
 	w.incidents = append(w.incidents, incident)
 	w.examiners.Go(func() {
 		*incident = conclude()
@@ -90,7 +101,7 @@ func (w *Watcher) mayExamine(pid int) bool {
 // examineCrash reports whether it has kept the process stopped.
 func (w *Watcher) examineCrash(pid, task int, sig unix.Signal) (held bool) {
 	if sig == unix.SIGQUIT {
-		w.takeStacksFrom(task, "SIGQUIT")
+		w.takeStacks(task, "SIGQUIT")
 		return false
 	}
 	if !w.mayExamine(pid) {
@@ -149,73 +160,4 @@ func (w *Watcher) noteIfOutOfMemory(e event, executable string) {
 		return report.Incident{Kind: report.OutOfMemory, Name: "SIGKILL", Code: report.HexOf(uint64(unix.SIGKILL)), Process: uint32(e.task),
 			Program: executable, PeakBytes: uint64(e.usage.Maxrss) << 10}
 	})
-}
-
-func (w *Watcher) examineHang(pid int, reason string) { w.examineHangFrom(pid, 0, reason) }
-
-func (w *Watcher) examineHangFrom(pid, stopped int, reason string) {
-	if found := examine(pid, &autopsy.Snapshot{Kind: report.Hang, Reason: reason, Threads: w.freeze(pid, stopped)}); found != nil {
-		w.record(func() report.Incident { return found.Conclude(&w.Symbols) })
-	}
-}
-
-func (w *Watcher) takeStacks(reason string) { w.takeStacksFrom(0, reason) }
-
-// takeStacksFrom examines every process of the program. Ctrl-\ comes here both from gpuscope's own signal
-// and from each of theirs, which is one request.
-func (w *Watcher) takeStacksFrom(stopped int, reason string) {
-	if reason == "SIGQUIT" && time.Since(w.lastHang) < time.Second {
-		return
-	}
-	members, before := family(w.first), len(w.incidents)
-	for _, pid := range members {
-		_ = w.attach(pid) // the reason is noted
-		if own := readStatus(stopped).process == pid; (w.tasks[pid] || own) && len(w.incidents) < before+maxIncidents {
-			w.examineHangFrom(pid, map[bool]int{true: stopped}[own], reason)
-		}
-	}
-	if w.lastHang = time.Now(); len(w.incidents) == before {
-		first := report.Incident{Kind: report.Hang, Reason: reason, Process: uint32(w.first), Program: cmp.Or(w.processes[w.first], &process{}).executable}
-		w.record(func() report.Incident { return first })
-	}
-}
-
-func (w *Watcher) timeOut() {
-	if w.held != nil {
-		return
-	}
-	w.takeStacks("timeout")
-	w.killing = true
-	members := family(w.first)
-	w.examiners.Go(func() {
-		if w.BeforeKill != nil {
-			w.BeforeKill(members)
-		}
-		for _, pid := range members {
-			_ = unix.Kill(pid, unix.SIGKILL) // it may have ended
-		}
-	})
-}
-
-type heldProcess struct {
-	pid, task int
-	sig       unix.Signal
-}
-
-// hold lets go of a process and leaves it stopped, so that a debugger can attach.
-func (w *Watcher) hold(held *heldProcess, incident report.Incident) {
-	_ = unix.Tgkill(held.pid, held.task, unix.SIGSTOP)
-	_ = request(unix.PTRACE_DETACH, held.task, 0)
-	w.pending = slices.DeleteFunc(w.pending, func(e event) bool {
-		return readStatus(e.task).process == held.pid && request(unix.PTRACE_DETACH, e.task, 0) == nil
-	})
-	w.Hold(incident)
-	w.held, w.Hold = held, nil
-}
-
-// release lets the crash take its course.
-func (w *Watcher) release() {
-	_ = unix.Tgkill(w.held.pid, w.held.task, w.held.sig)
-	_ = unix.Kill(w.held.pid, unix.SIGCONT)
-	w.held = nil
 }

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -40,8 +38,9 @@ type Options struct {
 // Watcher oversees one run. The kernel takes ptrace's requests from one thread only, so all happens on its own.
 type Watcher struct {
 	Options
-	requests chan func()
-	done     chan struct{}
+	requests    chan func()
+	ready, done chan struct{}
+	thread      int
 
 	first     int
 	status    unix.WaitStatus
@@ -52,6 +51,7 @@ type Watcher struct {
 	processes map[int]*process
 	pending   []event
 	held      *heldProcess
+	woke      time.Time // when the matter in hand came up
 	lastHang  time.Time
 	oomKills  int
 	conflicts map[string]string
@@ -74,89 +74,63 @@ type event struct {
 
 // New must come before gpuscope starts any other child, or the watcher's thread might be that one's parent.
 func New(options Options) *Watcher {
-	w := &Watcher{Options: options, requests: make(chan func()), done: make(chan struct{}),
+	w := &Watcher{Options: options, requests: make(chan func(), 1), ready: make(chan struct{}), done: make(chan struct{}),
 		tasks: map[int]bool{}, processes: map[int]*process{}, conflicts: map[string]string{}, oomKills: countOOMKills()}
 	go onOwnThread(w.run)
-	w.do(func() {})
+	<-w.ready
 	return w
-}
-
-// onOwnThread ends the thread afterwards, which lets go of all that it still watches. The main one cannot end.
-func onOwnThread(run func()) {
-	runtime.LockOSThread()
-	if unix.Gettid() != unix.Getpid() {
-		run()
-		return
-	}
-	defer runtime.UnlockOSThread()
-	elsewhere := make(chan struct{})
-	go onOwnThread(func() { close(elsewhere); run() })
-	<-elsewhere
-}
-
-// do runs a function on the watcher's thread and waits for it, unless the watcher has ended.
-func (w *Watcher) do(request func()) {
-	finished := make(chan struct{})
-	select {
-	case w.requests <- func() { defer close(finished); request() }:
-		<-finished
-	case <-w.done:
-	}
 }
 
 func (w *Watcher) run() {
 	defer close(w.done)
-	for w.first == 0 && !w.over {
-		(<-w.requests)()
-	}
-	children, signals := make(chan os.Signal, 1), make(chan os.Signal, 4)
-	signal.Notify(children, unix.SIGCHLD)
-	defer signal.Stop(children)
-	signal.Notify(signals, slices.DeleteFunc([]os.Signal{unix.SIGQUIT, unix.SIGINT, unix.SIGTERM, unix.SIGHUP}, signal.Ignored)...)
-	defer signal.Stop(signals)
-	var timeout <-chan time.Time
-	if w.Timeout > 0 {
-		timeout = time.After(w.Timeout)
-	}
-	for !w.over {
-		if w.handleNext() {
-			select { // there may be more, but a busy program must not starve the rest
-			case children <- unix.SIGCHLD:
-			default:
-			}
-			if w.over {
-				break
-			}
-		}
+	w.thread = unix.Gettid()
+	close(w.ready)
+	(<-w.requests)() // Start, or Inspect
+	for w.handlePending(); !w.over; w.handlePending() {
 		select {
-		case <-children:
 		case request := <-w.requests:
 			request()
-		case <-timeout:
-			w.timeOut()
-		case received := <-signals:
-			if w.held != nil {
-				w.release()
-			} else if received == unix.SIGQUIT {
-				w.takeStacks("SIGQUIT")
-			}
+		default:
+			w.awaitNext()
 		}
 	}
-	w.handlePending()
 }
 
-func (w *Watcher) handleNext() bool {
-	if len(w.pending) > 0 {
-		w.handlePending()
-		return true
-	}
-	next, err := poll(-1)
-	if err != nil {
-		w.failure, w.over = err, true
-	} else if next.task != 0 {
+// awaitNext blocks in the kernel, which lets a stopped thread go on several times sooner than SIGCHLD would.
+func (w *Watcher) awaitNext() {
+	switch next, err := wait(-1, 0); {
+	case err == nil:
 		w.handle(next)
+	case !errors.Is(err, unix.EINTR):
+		w.failure, w.over = err, true
 	}
-	return next.task != 0
+}
+
+func (w *Watcher) followClockAndSignals() {
+	signals := make(chan os.Signal, 4)
+	for _, sig := range []os.Signal{unix.SIGQUIT, unix.SIGINT, unix.SIGTERM, unix.SIGHUP} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	if w.Timeout > 0 {
+		defer time.AfterFunc(w.Timeout, func() { w.do(w.timeOut) }).Stop()
+	}
+	for {
+		select {
+		case <-w.done:
+			return
+		case received := <-signals:
+			w.do(func() {
+				if w.held != nil {
+					w.release()
+				} else if received == unix.SIGQUIT {
+					w.takeStacks(0, "SIGQUIT")
+				}
+			})
+		}
+	}
 }
 
 func (w *Watcher) handlePending() {
@@ -167,15 +141,15 @@ func (w *Watcher) handlePending() {
 	}
 }
 
-// poll gives task 0 if nothing has happened. It leaves the children of gpuscope's other threads alone.
-func poll(task int) (e event, err error) {
-	e.task, err = unix.Wait4(task, &e.status, unix.WNOHANG|unix.WALL|unix.WNOTHREAD, &e.usage)
+// wait leaves the children of gpuscope's other threads alone. With WNOHANG, it gives task 0 if nothing has happened.
+func wait(task, flags int) (e event, err error) {
+	e.task, err = unix.Wait4(task, &e.status, flags|unix.WALL|unix.WNOTHREAD, &e.usage)
 	return e, err
 }
 
 // Start is for launch.Overseer.
 func (w *Watcher) Start(path string, environment []string, start func(traced bool) (*os.Process, error)) (started *os.Process, err error) {
-	w.do(func() {
+	w.begin(func() {
 		traced := w.mayWatch(path, environment)
 		if started, err = start(traced); traced && errors.Is(err, syscall.EPERM) {
 			if started, err = start(false); err == nil {
@@ -187,6 +161,8 @@ func (w *Watcher) Start(path string, environment []string, start func(traced boo
 			return
 		}
 		w.first, w.processes[started.Pid] = started.Pid, &process{executable: path}
+		prepareToWait()
+		go w.followClockAndSignals()
 		if traced {
 			w.takeOver(started.Pid)
 		}
@@ -219,9 +195,10 @@ func (w *Watcher) Results() (incidents []report.Incident, unwatched []string) {
 // Inspect takes the stacks of a process that gpuscope did not start, and leaves it running.
 func Inspect(pid int, finder symbols.Finder) (incidents []report.Incident, err error) {
 	w := New(Options{Symbols: finder, Origin: time.Now()})
-	w.do(func() {
+	w.begin(func() {
 		if err = w.seizeAll(pid); err == nil {
-			w.examineHang(pid, "requested")
+			w.woke = time.Now()
+			w.examineHang(pid, 0, "requested")
 		}
 		w.over = true
 	})

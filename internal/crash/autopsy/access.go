@@ -61,18 +61,20 @@ func (c *Case) regionOf(target uint64, access string, stack uint64) string {
 	return ""
 }
 
-// vectorAccess knows the AVX moves that memcpy and its kin use, which x86asm does not.
+// vectorStores are the AVX opcodes that write to memory, by opcode map. x86asm does not know AVX.
+var vectorStores = map[byte]string{1: "\x11\x13\x17\x29\x2b\x7f\xd6\xe7", 2: "\x2e\x2f\x63\x8a\x8b\x8e\xa0\xa1\xa2\xa3", 3: "\x14\x15\x16\x17\x19\x1b\x1d\x39\x3b"}
+
 func vectorAccess(code []byte) (access string, isVector bool) {
-	var prefix int
-	if len(code) > 4 {
-		prefix = map[byte]int{0xc5: 2, 0xc4: 3, 0x62: 4}[code[0]]
-	}
-	switch {
-	case prefix == 0:
+	const prefix66, prefixF3 = 1, 2
+	if len(code) < 5 || code[0] != 0xc5 && code[0] != 0xc4 && code[0] != 0x62 {
 		return "", false
-	case prefix > 2 && code[1]&7 != 1: // another opcode map
-		return "", true
-	case slices.Contains([]byte{0x11, 0x13, 0x17, 0x29, 0x2b, 0x7f, 0xd6, 0xe7}, code[prefix]) || code[prefix] == 0x7e && code[min(prefix-1, 2)]&3 == 1:
+	}
+	opcodeMap, implied, opcode := byte(1), code[1]&3, code[2]
+	if code[0] != 0xc5 {
+		opcodeMap, implied, opcode = code[1]&7, code[2]&3, code[map[byte]int{0xc4: 3, 0x62: 4}[code[0]]]
+	}
+	narrows := opcodeMap == 2 && implied == prefixF3 && opcode >= 0x10 && opcode <= 0x35 && opcode&15 <= 5
+	if narrows || strings.IndexByte(vectorStores[opcodeMap], opcode) >= 0 || opcodeMap == 1 && implied == prefix66 && opcode == 0x7e {
 		return report.AccessWrite, true
 	}
 	return report.AccessRead, true

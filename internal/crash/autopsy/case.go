@@ -56,6 +56,9 @@ func (c *Case) examine() {
 		if t.Registers != nil {
 			registers, threadPointer := t.registers()
 			c.threads[i].frames, c.threads[i].cut = walker.Walk(registers)
+			if len(c.Mappings) == 0 { // the process forbids dumps
+				c.threads[i].cut = report.CutUnreadable
+			}
 			c.threads[i].script = scripts[threadPointer]
 		}
 	}

@@ -71,17 +71,24 @@ func (c *Case) findModules() {
 			}
 		}
 		if hasCode {
-			m.Path = strings.TrimSuffix(first.Path, " (deleted)")
+			m.Path = strings.TrimSuffix(first.Path, Deleted)
 			m.Name, m.object = path.Base(m.Path), c.openObject(first)
 			c.addModule(m)
 		}
 	}
 }
 
-// openObject holds the file to the process's first page, which has the headers and the build id.
+// openObject holds a core's file to the first page of its mapping, which has the headers and the build id.
 func (c *Case) openObject(first Mapping) *symbols.Object {
-	object, err := symbols.Open(c.Root + first.Path)
-	if err != nil || !c.IsCore {
+	path := first.Path
+	if c.Locate != nil {
+		path = c.Locate(first)
+	}
+	object, err := symbols.Open(path)
+	if err != nil {
+		return nil
+	}
+	if object.Path = first.Path; c.Locate != nil {
 		return object
 	}
 	loaded := c.Read(first.Start, pageBytes/4)

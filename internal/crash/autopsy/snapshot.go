@@ -23,9 +23,8 @@ type Snapshot struct {
 	// Environment is as the process started with it.
 	Environment []string
 	Directory   string
-	// Root comes before each path. IsCore means that the files there may have changed since.
-	Root   string
-	IsCore bool
+	// Locate says where a living process's file can be opened. Without it, as for a core, the file may have changed.
+	Locate func(Mapping) string
 }
 
 // Thread has no registers if it would not stop.
@@ -34,6 +33,9 @@ type Thread struct {
 	Name      string
 	Registers *[27]uint64 // Linux's user_regs_struct
 }
+
+// Deleted ends the path of a file that has been removed or replaced since it was mapped.
+const Deleted = " (deleted)"
 
 // Mapping is a range of addresses.
 type Mapping struct {

@@ -36,7 +36,7 @@ func Read(file []byte) (*autopsy.Snapshot, error) {
 		return nil, errors.New("it is the core of a process that is not x86-64; open it with gdb")
 	}
 	content := &memory{core: core}
-	snapshot := &autopsy.Snapshot{Kind: report.Crash, Memory: content, IsCore: true}
+	snapshot := &autopsy.Snapshot{Kind: report.Crash, Memory: content}
 	for _, segment := range core.Progs {
 		if segment.Type == elf.PT_LOAD {
 			content.segments = append(content.segments, segment)
