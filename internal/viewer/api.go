@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/gpuscope/gpuscope/internal/analysis/diagnose"
@@ -66,6 +67,8 @@ func (s *Server) summary(x *exchange) error {
 	return s.summariser.Summarise(x.ctx, sender[*tables.Summary](x))
 }
 
+var itemRooms = sync.Pool{New: func() any { return new([]timeline.Item) }}
+
 // view answers with the length of some JSON as 8 bytes, the JSON padded to a multiple of 8, and the items.
 func (s *Server) view(x *exchange) error {
 	request := timeline.Request{From: x.number("from", -farthest, farthest), Pixels: int(x.number("pixels", 1, maxPixels)), Thorough: x.query.Has("thorough")}
@@ -79,10 +82,14 @@ func (s *Server) view(x *exchange) error {
 	if x.invalid != nil {
 		return x.invalid
 	}
+	room := itemRooms.Get().(*[]timeline.Item)
+	defer itemRooms.Put(room)
+	request.Room = *room
 	view, err := s.timeline.View(x.ctx, request)
 	if err != nil {
 		return err
 	}
+	*room = view.Items
 	head, err := json.Marshal(view)
 	if err != nil {
 		return err

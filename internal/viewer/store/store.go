@@ -59,6 +59,7 @@ type Lane struct {
 type Piece struct {
 	Group, Lane int // Lane is an index into the group's digest
 	Whole       report.Block
+	Widest      int64 // of its coarse blocks that stand for several events
 }
 
 // An event's id is its group and its row there.
@@ -145,19 +146,23 @@ func (s *Store) listLanes() {
 			}
 			group.LaneIDs[i] = id
 			if blocks := group.Outlines[i]; len(blocks) > 0 {
-				s.Lanes[id].Pieces = append(s.Lanes[id].Pieces, Piece{number, i, Merge(blocks)})
+				s.Lanes[id].Pieces = append(s.Lanes[id].Pieces, newPiece(number, i, blocks))
 			}
 		}
 	}
 }
 
-// Merge makes one block of several, which are in order of start.
-func Merge(blocks []report.Block) report.Block {
-	whole := blocks[0]
-	for i := range blocks[1:] {
-		whole.Absorb(&blocks[1+i])
+func newPiece(group, lane int, blocks []report.Block) Piece {
+	piece := Piece{Group: group, Lane: lane, Whole: blocks[0]}
+	for i := range blocks {
+		if i > 0 {
+			piece.Whole.Absorb(&blocks[i])
+		}
+		if blocks[i].Count > 1 {
+			piece.Widest = max(piece.Widest, blocks[i].End-blocks[i].Start)
+		}
 	}
-	return whole
+	return piece
 }
 
 // ByStart lists the groups, earliest first.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math/bits"
 	"runtime"
 	"slices"
 	"sync"
@@ -22,95 +21,10 @@ const (
 	quickGroups = 6
 )
 
-// window is a span of time at a scale.
-type window struct {
-	from, to int64
-	pixel    int64 // nanoseconds, at least 1
-}
-
-func newWindow(from, to int64, pixels int) window {
-	return window{from, to, max((to-from)/int64(pixels), 1)}
-}
-
-func (w window) outline() report.Outline {
-	return report.Outline{Shift: bits.Len64(uint64(w.pixel - 1))}
-}
-
-// bucket is how close together events must be to merge: from one pixel up to two.
-func (w window) bucket() int64 { return 1 << w.outline().Shift }
-
-func (w window) overlaps(block *report.Block) bool { return block.End >= w.from && block.Start <= w.to }
-
-func (w window) blurs(blocks []report.Block) bool {
-	for i := range blocks {
-		if block := &blocks[i]; block.Count > 1 && block.End-block.Start > blurPixels*w.pixel && w.overlaps(block) {
-			return true
-		}
-	}
-	return false
-}
-
-// clipper reduces one piece to a window's scale. What comes before the window is kept as one block, and so
-// is the first after it: a graph needs the one for its level, and a projection needs both for its ends.
-type clipper struct {
-	window
-	inside        report.Outline
-	before, after report.Block
-	scratch       *[]report.Block
-}
-
-// add returns false once no further block matters.
-func (c *clipper) add(block *report.Block) bool {
-	switch {
-	case block.Start > c.to:
-		c.after = *block
-		return false
-	case block.End >= c.from:
-		c.inside.Add(block)
-	case c.before.Count == 0:
-		c.before = *block
-	default:
-		c.before.Absorb(block)
-	}
-	return true
-}
-
-// scratchBlocks saves growing a slice for each piece of each view.
-var scratchBlocks = sync.Pool{New: func() any { return new([]report.Block) }}
-
-func (w window) clipper() clipper {
-	c := clipper{window: w, inside: w.outline(), scratch: scratchBlocks.Get().(*[]report.Block)}
-	c.inside.Blocks = (*c.scratch)[:0]
-	return c
-}
-
-// blocks ends the clipper's use.
-func (c *clipper) blocks() []report.Block {
-	blocks := make([]report.Block, 0, len(c.inside.Blocks)+2)
-	if c.before.Count > 0 {
-		blocks = append(blocks, c.before)
-	}
-	if blocks = append(blocks, c.inside.Blocks...); c.after.Count > 0 {
-		blocks = append(blocks, c.after)
-	}
-	*c.scratch = c.inside.Blocks
-	scratchBlocks.Put(c.scratch)
-	return blocks
-}
-
-func (w window) clip(blocks []report.Block) []report.Block {
-	c := w.clipper()
-	for i := range blocks {
-		if !c.add(&blocks[i]) {
-			break
-		}
-	}
-	return c.blocks()
-}
-
 // collector gathers the blocks of lanes, each piece from the coarsest source that is sharp enough.
 type collector struct {
 	store *store.Store
+	arena arena
 	// decodes is how many more groups may be decoded. Blurred is set if that was too few.
 	decodes int
 	blurred bool
@@ -127,9 +41,19 @@ func (c *collector) label(block *report.Block) *report.Label {
 	return c.store.Groups[store.GroupOf(block.Row)].Totals[block.Name].Label
 }
 
-// collect returns each lane's blocks, in no order.
-func (c *collector) collect(ctx context.Context, w window, lanes []int) (map[int][]report.Block, error) {
-	found, parts, unsharp := map[int][]report.Block{}, map[int][][]report.Block{}, map[int][]int{}
+// gathered has each lane's blocks, in no order. They are shared with the store: do not change them.
+type gathered map[int][]*report.Block
+
+func (g gathered) add(lane int, blocks []report.Block) {
+	all := g[lane]
+	for i := range blocks {
+		all = append(all, &blocks[i])
+	}
+	g[lane] = all
+}
+
+func (c *collector) collect(ctx context.Context, w window, lanes []int) (gathered, error) {
+	found, unsharp := gathered{}, map[int][]int{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(lanes))) {
 		lane := &c.store.Lanes[id]
 		for i := range lane.Pieces {
@@ -137,14 +61,14 @@ func (c *collector) collect(ctx context.Context, w window, lanes []int) (map[int
 			coarse := c.store.Groups[piece.Group].Outlines[piece.Lane]
 			switch {
 			case piece.Whole.End < w.from && isGraph(lane):
-				found[id] = append(found[id], piece.Whole)
+				found[id] = append(found[id], &piece.Whole)
 			case !w.overlaps(&piece.Whole):
 			case piece.Whole.End-piece.Whole.Start <= w.bucket():
-				found[id] = append(found[id], piece.Whole)
-			case w.blurs(coarse):
+				found[id] = append(found[id], &piece.Whole)
+			case piece.Widest > blurPixels*w.pixel && w.blurs(coarse):
 				unsharp[piece.Group] = append(unsharp[piece.Group], piece.Lane)
 			default:
-				parts[id] = append(parts[id], w.clip(coarse))
+				found.add(id, w.clip(coarse, &c.arena))
 			}
 		}
 	}
@@ -166,11 +90,8 @@ func (c *collector) collect(ctx context.Context, w window, lanes []int) (map[int
 	}
 	for _, lanes := range refined {
 		for id, blocks := range lanes {
-			parts[id] = append(parts[id], blocks)
+			found.add(id, blocks)
 		}
-	}
-	for id := range parts {
-		found[id] = slices.Concat(append(parts[id], found[id])...)
 	}
 	return found, nil
 }
@@ -203,7 +124,7 @@ func (c *collector) refine(w window, group int, lanes []int) (map[int][]report.B
 		if id := c.store.Groups[group].LaneIDs[lane]; decoded != nil && w.blurs(fine[lane]) {
 			found[id] = c.clipEvents(w, decoded, id, fine[lane])
 		} else {
-			found[id] = w.clip(fine[lane])
+			found[id] = w.clip(fine[lane], &c.arena)
 		}
 	}
 	return found, nil
@@ -225,7 +146,7 @@ func (c *collector) clipEvents(w window, decoded *store.Decoded, lane int, outli
 		}
 	}
 
-	blocks, names := clipper.blocks(), make([]int32, len(decoded.Ops))
+	blocks, names := clipper.blocks(&c.arena), make([]int32, len(decoded.Ops))
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	for i := range blocks {
@@ -239,13 +160,10 @@ func (c *collector) clipEvents(w window, decoded *store.Decoded, lane int, outli
 }
 
 // inOrder joins lanes' blocks by start, with the outer of two nested ones first.
-func inOrder(found map[int][]report.Block, lanes []int) []*report.Block {
+func inOrder(found gathered, lanes []int) []*report.Block {
 	var blocks []*report.Block
 	for _, id := range lanes {
-		blocks = slices.Grow(blocks, len(found[id]))
-		for i := range found[id] {
-			blocks = append(blocks, &found[id][i])
-		}
+		blocks = append(blocks, found[id]...)
 	}
 	slices.SortFunc(blocks, func(a, b *report.Block) int {
 		if a.Start != b.Start {

@@ -15,6 +15,8 @@ type Request struct {
 	Rows     []int
 	// Thorough decodes as many row groups as it takes to be sharp, however long that is.
 	Thorough bool
+	// Room is for the items, if they fit.
+	Room []Item
 }
 
 // Item is one thing to draw. It is all float64, so that the page reads it as a typed array.
@@ -63,6 +65,7 @@ type painter struct {
 func (t *Timeline) View(ctx context.Context, request Request) (*View, error) {
 	p := painter{View: View{Labels: []Label{}, Counts: []int{}}, window: newWindow(request.From, request.To, request.Pixels),
 		collector: &collector{store: t.store, decodes: quickGroups}, numbers: map[*report.Label]int{}, byValue: map[Label]int{}}
+	defer p.arena.free()
 	if request.Thorough {
 		p.decodes = math.MaxInt
 	}
@@ -76,7 +79,7 @@ func (t *Timeline) View(ctx context.Context, request Request) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Items = make([]Item, 0, min(len(request.Rows), 16)*request.Pixels/2)
+	p.Items, p.merged = request.Room[:0], p.arena.take(len(slab{}))
 	for _, id := range request.Rows {
 		row, before := &t.Rows[id], len(p.Items)
 		switch row.Style {
@@ -147,12 +150,11 @@ func (p *painter) spans(blocks []*report.Block) {
 }
 
 // load gives an item for each pixel that has any events, with their time spread evenly over their block.
-func (p *painter) load(found map[int][]report.Block, lanes []int) {
+func (p *painter) load(found gathered, lanes []int) {
 	width := float64(p.pixel)
 	bins := make([]Item, (p.to-p.from)/p.pixel+1)
 	for _, id := range lanes {
-		for i := range found[id] {
-			block := &found[id][i]
+		for _, block := range found[id] {
 			if !p.overlaps(block) {
 				continue
 			}
