@@ -21,6 +21,7 @@ test: lint
 lint:
 	@scripts/install.sh test
 	go vet -tags gpu ./...
+	GOOS=windows go build ./report ./internal/crash/... ./internal/analysis/...
 	golangci-lint run
 	go run ./scripts/buildagent "$$(mktemp -d)" -Wall -Wextra -Werror -Wno-unused-parameter -Wno-missing-field-initializers
 	clang-format --dry-run -Werror $(C_FILES)

@@ -12,6 +12,7 @@ type IncidentKind string
 const (
 	Crash       IncidentKind = "crash"         // a fault or an abort ended a process
 	FailedStart IncidentKind = "failed-start"  // a process exited from the loader, or from an initialiser
+	FailedExit  IncidentKind = "failed-exit"   // a process that had loaded a stub of the driver exited with a failure
 	Hang        IncidentKind = "hang"          // the stacks of a living process were taken
 	OutOfMemory IncidentKind = "out-of-memory" // the system killed a process for its memory
 	GPUFault    IncidentKind = "gpu-fault"

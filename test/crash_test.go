@@ -222,7 +222,7 @@ func TestSecretsStayOut(t *testing.T) {
 	const secret = "hunter2hunter2"
 	for _, command := range []string{"debug", "trace"} {
 		got := under(t, command, "--env", "NVIDIA_API_KEY="+secret+"a", "--env", "HF_TOKEN="+secret+"b", "env", "DB_PASSWORD="+secret+"c",
-			"sh", "-c", `echo "$HF_TOKEN $DB_PASSWORD" >&2; exec "$0" "$@"`, driverCrasher(t), secret+"a", "--api-key="+secret+"d")
+			"sh", "-c", `export MADE_KEY=$(echo "$HF_TOKEN" | tr b e); echo "$HF_TOKEN $DB_PASSWORD $MADE_KEY" >&2; exec "$0" "$@"`, driverCrasher(t), secret+"a", "--api-key="+secret+"d")
 		content, err := os.ReadFile(got.path)
 		testkit.Check(t, err)
 		testkit.Equal(t, command+" keeps a secret", strings.Contains(string(content), secret), false)

@@ -73,6 +73,7 @@ func TestSuspiciousModulesAreNamed(t *testing.T) {
 	preloads := library(t, place, "stubs/libcuda.so.1") + ":" + library(t, place, "libcudart.so.12") + ":" + library(t, place, "libcudart.so.13")
 	got := under(t, "debug", "--env", "LD_PRELOAD="+preloads, crasher(t, "g++"), "null")
 	testkit.Equal(t, "findings", findingIDs(got.Explanation), []string{"null-pointer", "stub-driver", "two-versions", "foreign-tool"})
+	under(t, "debug", "--env", "LD_PRELOAD="+preloads, "false").expect(t, 1, "false exited with 1", "stub was loaded in place of the driver")
 }
 
 func bisected(t *testing.T, arguments ...string) (parsed bisect.Result) {

@@ -42,7 +42,7 @@ func keyboard() (keys []key) {
 }
 
 // controls lists what can be clicked. Of a kind that repeats, such as rows, three are enough.
-const controls = `Object.values(Object.groupBy($$("a:not([download]), button:enabled, input, canvas, [role=row], [role=treeitem]"),
+const controls = `Object.values(Object.groupBy($$("a:not([download]), button:enabled, summary, input, canvas, [role=row], [role=treeitem]"),
 	(e) => e.closest("[role=rowgroup], .histogram, .names, tbody, .linked") ? e.tagName + e.className + e.role : Math.random())).flatMap((alike) => alike.slice(0, 3))`
 
 type monkey struct {
@@ -80,28 +80,36 @@ func (m *monkey) fidget() {
 	}
 }
 
+func (m *monkey) rampage(home string) {
+	m.home = home
+	m.open(home)
+	keys := keyboard()
+	m.random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	for _, key := range keys {
+		m.Press(key.code, key.meaning, key.virtualCode, []int{0, 0, 0, browser.Shift}[m.random.IntN(4)])
+		if m.random.IntN(4) == 0 {
+			m.fidget()
+		}
+		m.comeBack(false)
+	}
+	m.open(home)
+	count := browser.Eval[int](m.Tab, controls+".length")
+	testkit.Equal(m.t, "there are controls on "+home, count > 12, true)
+	for _, control := range m.random.Perm(count) {
+		element := fmt.Sprintf("((e) => (e.scrollIntoView({block: 'nearest'}), e))(%s[%d] ?? $('#theme'))", controls, control)
+		m.ClickAt(m.Within(element, 0.5, 0.5))
+		m.Settle()
+		m.comeBack(true)
+	}
+}
+
 func TestMonkey(t *testing.T) {
 	m := monkey{page: view(t, trainStep), random: rand.New(rand.NewPCG(*monkeySeed, 0))}
 	browser.Send[struct{}](m.Tab, "Page.setDownloadBehavior", map[string]any{"behavior": "deny"})
-	keys := keyboard()
-	for _, m.home = range []string{"summary", steady + "&event=30000", steady + "&span-from=8205000000&span-to=8215000000", "launches", "calls?flat", "transfers?flat&name=memset"} {
-		m.open(m.home)
-		m.random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
-		for _, key := range keys {
-			m.Press(key.code, key.meaning, key.virtualCode, []int{0, 0, 0, browser.Shift}[m.random.IntN(4)])
-			if m.random.IntN(4) == 0 {
-				m.fidget()
-			}
-			m.comeBack(false)
-		}
-		m.open(m.home)
-		count := browser.Eval[int](m.Tab, controls+".length")
-		testkit.Equal(t, "there are controls on "+m.home, count > 12, true)
-		for _, control := range m.random.Perm(count) {
-			element := fmt.Sprintf("((e) => (e.scrollIntoView({block: 'nearest'}), e))(%s[%d] ?? $('#theme'))", controls, control)
-			m.ClickAt(m.Within(element, 0.5, 0.5))
-			m.Settle()
-			m.comeBack(true)
-		}
+	for _, home := range []string{"summary", steady + "&event=30000", steady + "&span-from=8205000000&span-to=8215000000", "launches", "calls?flat",
+		"transfers?flat&name=memset", "ranges"} {
+		m.rampage(home)
 	}
+	m.serve(under(t, "debug", crasher(t, "g++"), "thread").path, recorded+"scatter.parquet")
+	m.rampage("crash")
 }

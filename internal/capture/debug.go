@@ -9,7 +9,6 @@ import (
 
 	"github.com/gpuscope/gpuscope/internal/capture/launch"
 	"github.com/gpuscope/gpuscope/internal/capture/watch"
-	"github.com/gpuscope/gpuscope/internal/crash/secrets"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -50,8 +49,8 @@ func Debug(request DebugRequest) (outcome Outcome, err error) {
 	if err != nil {
 		return outcome, errors.Join(err, out.discard())
 	}
-	watcher, stderr := watch.New(options), tapStderr(&program)
-	process, err := program.Start(executable, watcher)
+	stderr := tapStderr(&program)
+	process, watcher, err := startWatched(&program, executable, options)
 	if stderr.started(); err != nil {
 		return outcome, errors.Join(err, out.discard())
 	}
@@ -71,7 +70,7 @@ func Debug(request DebugRequest) (outcome Outcome, err error) {
 	if run.Notices = gpu.notices; !request.Check {
 		run.Notices = append(run.Notices, watchNotices(&run, unwatched, true)...)
 	}
-	secrets.Hide(&run, request.secretCandidates()...)
+	hideSecrets(&run, append(request.secretCandidates(), watcher.Variables()...))
 	return Outcome{out.path, run.Exit}, writer.Finish(run)
 }
 

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
-	"github.com/gpuscope/gpuscope/internal/crash/secrets"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -119,14 +117,12 @@ func (r *recording) describe(end ending) report.Run {
 	}
 	run.Lost = lost[spool.LossSpoolFull] + lost[spool.LossDisk] + lost[spool.LossDriver] + r.State.Unaccounted()
 	run.Notices = slices.Concat([]report.Notice{}, run.Notices, agentNotices(r.State.Notices), r.lossNotices(lost), r.endingNotices(end))
-	if r.writer.Count() == 0 && run.Lost == 0 && len(run.Incidents) == 0 {
-		run.Notices = append(run.Notices, r.whyEmpty())
+	if r.writer.Count() == 0 && run.Lost == 0 {
+		empty := r.whyEmpty()
+		empty.Expected = len(run.Incidents) > 0 // that says more
+		run.Notices = append(run.Notices, empty)
 	}
 	run.Notices = append(run.Notices, r.choiceNotices(run.Processes)...)
-	hidden := slices.Concat(r.secrets, os.Environ())
-	for _, process := range run.Processes {
-		hidden = append(hidden, strings.Fields(process.Command)...)
-	}
-	secrets.Hide(&run, hidden...)
+	hideSecrets(&run, slices.Concat(r.secrets, os.Environ()))
 	return run
 }

@@ -48,8 +48,32 @@ func (l *Launch) describe() report.Run {
 	run := report.Run{Start: time.Now(), Command: slices.Clone(l.Program.Command), Directory: l.Program.Directory,
 		Host:    report.Host{Name: host, OS: runtime.GOOS, Arch: runtime.GOARCH},
 		Domains: []string{}, Notices: []report.Notice{}, Processes: []report.Process{}, Incidents: []report.Incident{}}
-	secrets.Hide(&run, l.secretCandidates()...)
+	hideSecrets(&run, l.secretCandidates())
 	return run
+}
+
+// hideSecrets leaves alone the names that events are matched by, such as the host's.
+func hideSecrets(run *report.Run, candidates []string) {
+	texts, candidates := []any{&run.Command, &run.Notices, &run.Incidents}, slices.Clone(candidates)
+	for i := range run.Processes {
+		texts, candidates = append(texts, &run.Processes[i].Command), append(candidates, strings.Fields(run.Processes[i].Command)...)
+	}
+	secrets.Hide(&texts, candidates...)
+}
+
+// startWatched starts a program. Once that has ended, Ctrl-C ends any download of debug files.
+func startWatched(program *launch.Program, executable string, options watch.Options) (*launch.Process, *watch.Watcher, error) {
+	stop := make(chan struct{})
+	options.Symbols.Stop = stop
+	watcher := watch.New(options)
+	process, err := program.Start(executable, watcher)
+	if err == nil {
+		go func() {
+			<-process.Interrupted()
+			close(stop)
+		}()
+	}
+	return process, watcher, err
 }
 
 func (o *output) begin(run report.Run, source string) (*report.Writer, error) {

@@ -11,7 +11,6 @@ import (
 	"github.com/gpuscope/gpuscope/internal/capture/launch"
 	"github.com/gpuscope/gpuscope/internal/capture/spool"
 	"github.com/gpuscope/gpuscope/internal/capture/ticks"
-	"github.com/gpuscope/gpuscope/internal/capture/watch"
 	"github.com/gpuscope/gpuscope/report"
 )
 
@@ -74,8 +73,8 @@ func begin(request *Request, executable string, s *spool.Spool, out *output) (*r
 		return nil, nil, fmt.Errorf("cannot write to the spool: %w; make room, or choose another place with --spool-dir", err)
 	}
 	request.Watch.Origin = r.Run.Start
-	r.watcher = watch.New(request.Watch)
-	process, err := program.Start(executable, r.watcher)
+	var process *launch.Process
+	process, r.watcher, err = startWatched(&program, executable, request.Watch)
 	return r, process, err
 }
 
@@ -109,6 +108,7 @@ func (r *recording) supervise(process *launch.Process) error {
 	r.Run.Exit, r.Run.Duration = &exit, r.Clock.Nanoseconds(endTick)
 	var unwatched []string
 	r.Run.Incidents, unwatched = r.watcher.Results()
+	r.secrets = append(r.secrets, r.watcher.Variables()...)
 	r.Run.Notices = append(r.Run.Notices, watchNotices(&r.Run, unwatched, false)...)
 	if r.save() == nil { // only so that Recover would know how it ended
 		r.release()

@@ -86,7 +86,7 @@ func printFacts(out io.Writer, incident *report.Incident, how depth) {
 		printStack("On the GPU", incident.Frames, "")
 	}
 	for i, thread := range incident.Threads {
-		if how == withEverything || i == 0 && !onDevice && incident.Missing == "" {
+		if how == withEverything || i == 0 && !onDevice && incident.Missing == "" && incident.Kind != report.FailedExit {
 			title := strings.TrimSpace(fmt.Sprintf("Thread %d %s", thread.Thread, thread.Name))
 			if i == 0 && !onDevice && how != withEverything {
 				thread.Frames = incident.Frames

@@ -61,7 +61,7 @@ func findingsOf(incident *report.Incident, command []string) (findings []analysi
 			break
 		}
 	}
-	if len(findings) == 0 && (s.Kind != report.FailedStart || s.Initialiser == "") {
+	if len(findings) == 0 && s.Kind != report.FailedExit && (s.Kind != report.FailedStart || s.Initialiser == "") {
 		findings = append(findings, *unknownCause(s))
 	}
 	for _, apply := range circumstances {
@@ -102,6 +102,9 @@ func headline(incident *report.Incident) string {
 		}
 		code, _ := incident.Code.Value()
 		return fmt.Sprintf("%s exited with %d while loading", name, code)
+	case report.FailedExit:
+		code, _ := incident.Code.Value()
+		return fmt.Sprintf("%s exited with %d%s", name, code, when)
 	case report.Hang:
 		if incident.Reason == "timeout" {
 			return fmt.Sprintf("%s was still running at the timeout,%s", name, when)

@@ -54,7 +54,7 @@ func threadOf(task int) autopsy.Thread {
 }
 
 // examine completes a snapshot that has its threads. It gives nil if the process has gone.
-func examine(pid int, snapshot *autopsy.Snapshot) *autopsy.Case {
+func (w *Watcher) examine(pid int, snapshot *autopsy.Snapshot) *autopsy.Case {
 	if len(snapshot.Threads) == 0 {
 		return nil
 	}
@@ -64,6 +64,7 @@ func examine(pid int, snapshot *autopsy.Snapshot) *autopsy.Case {
 	snapshot.Process, snapshot.Memory, snapshot.Mappings = uint32(pid), memory, mappingsOf(task)
 	snapshot.Auxiliary, snapshot.Executable, snapshot.Environment = []byte(readText(procPath(task, "auxv"))), executableOf(task), launch.EnvironmentOf(task)
 	snapshot.Directory, _ = os.Readlink(procPath(task, "cwd"))
+	w.variables = append(w.variables, snapshot.Environment...)
 	executable := snapshot.Executable
 	snapshot.Executable = strings.TrimSuffix(executable, autopsy.Deleted)
 	snapshot.Locate = func(m autopsy.Mapping) string {
@@ -107,7 +108,7 @@ func (w *Watcher) examineCrash(pid, task int, sig unix.Signal) (held bool) {
 	if !w.mayExamine(pid) {
 		return false
 	}
-	found := examine(pid, &autopsy.Snapshot{Kind: report.Crash, Signal: signalOf(task), Threads: w.freeze(pid, task)})
+	found := w.examine(pid, &autopsy.Snapshot{Kind: report.Crash, Signal: signalOf(task), Threads: w.freeze(pid, task)})
 	incident := w.record(func() report.Incident { return found.Conclude(&w.Symbols) })
 	if w.Hold == nil {
 		return false
@@ -117,24 +118,28 @@ func (w *Watcher) examineCrash(pid, task int, sig unix.Signal) (held bool) {
 	return true
 }
 
-// examineExit looks for a process that the loader, or an initialiser, has ended.
+// examineExit looks for a process that the loader, an initialiser or a stub of the driver has ended.
 func (w *Watcher) examineExit(pid int, status unix.WaitStatus) {
 	const loaderFailed = 127
 	if code := status.ExitStatus(); code <= 0 || pid != w.first && code != loaderFailed || !w.mayExamine(pid) {
 		return
 	}
 	snapshot := &autopsy.Snapshot{Kind: report.FailedStart, Threads: []autopsy.Thread{threadOf(pid)}}
-	found := examine(pid, snapshot)
-	if !found.HasLoaderFrame() {
+	found := w.examine(pid, snapshot)
+	if !found.HasLoaderFrame() && !found.HasStubDriver() {
 		found.Close()
 		return
 	}
 	w.record(func() report.Incident {
 		path := found.Loader()
 		incident := found.Conclude(&w.Symbols)
-		if path != "" {
+		switch {
+		case path != "":
 			addMissing(&incident, loader.Ask(path, snapshot.Executable, snapshot.Directory, snapshot.Environment).Problems, found.Mentions)
-		} else if incident.Phase != report.PhaseInitialiser {
+		case incident.Phase == report.PhaseInitialiser:
+		case found.HasStubDriver():
+			incident.Kind = report.FailedExit
+		default:
 			return report.Incident{}
 		}
 		incident.Code = report.HexOf(uint64(status.ExitStatus()))

@@ -12,7 +12,7 @@ import (
 
 // examineHang is given a thread of the process that has stopped already, or 0.
 func (w *Watcher) examineHang(pid, stopped int, reason string) {
-	if found := examine(pid, &autopsy.Snapshot{Kind: report.Hang, Reason: reason, Threads: w.freeze(pid, stopped)}); found != nil {
+	if found := w.examine(pid, &autopsy.Snapshot{Kind: report.Hang, Reason: reason, Threads: w.freeze(pid, stopped)}); found != nil {
 		w.record(func() report.Incident { return found.Conclude(&w.Symbols) })
 	}
 }

@@ -59,6 +59,7 @@ type Watcher struct {
 	examiners sync.WaitGroup
 	incidents []*report.Incident
 	unwatched []string
+	variables []string
 }
 
 type process struct {
@@ -191,6 +192,9 @@ func (w *Watcher) Results() (incidents []report.Incident, unwatched []string) {
 	}
 	return incidents, w.unwatched
 }
+
+// Variables has the environments of the processes that were examined. It comes after Results.
+func (w *Watcher) Variables() []string { return w.variables }
 
 // Inspect takes the stacks of a process that gpuscope did not start, and leaves it running.
 func Inspect(pid int, finder symbols.Finder) (incidents []report.Incident, err error) {

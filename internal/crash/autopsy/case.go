@@ -96,6 +96,11 @@ func (c *Case) HasLoaderFrame() bool {
 	return c.loader != nil && slices.ContainsFunc(c.threads[0].frames, func(frame unwind.Frame) bool { return c.moduleAt(frame.Inside()) == c.loader })
 }
 
+// HasStubDriver reports whether the CUDA toolkit's stand-in for the driver is loaded.
+func (c *Case) HasStubDriver() bool {
+	return slices.ContainsFunc(c.modules, func(m *module) bool { return strings.Contains(m.Path, "/stubs/libcuda.so") })
+}
+
 // Mentions reports whether the loader's last words hold a text.
 func (c *Case) Mentions(text string) bool { return bytes.Contains(c.lastWords, []byte(text+"\x00")) }
 

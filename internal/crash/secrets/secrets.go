@@ -47,7 +47,7 @@ func replace(value reflect.Value, secrets *strings.Replacer) {
 		if value.CanSet() && value.Type() == reflect.TypeFor[string]() {
 			value.SetString(secrets.Replace(value.String()))
 		}
-	case reflect.Pointer:
+	case reflect.Pointer, reflect.Interface:
 		replace(value.Elem(), secrets)
 	case reflect.Struct:
 		for i := range value.NumField() {

@@ -2,6 +2,7 @@ package symbols
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 type Finder struct {
 	// Directories are searched before the system's.
 	Directories []string
+	// Stop ends downloads when it is closed.
+	Stop <-chan struct{}
 }
 
 const (
@@ -38,7 +41,7 @@ func (f *Finder) DebugFile(o *Object) *Object {
 			return file
 		}
 	}
-	return fromDebuginfod(id)
+	return f.fromDebuginfod(id)
 }
 
 func openMatching(path, id string) *Object {
@@ -51,7 +54,7 @@ func openMatching(path, id string) *Object {
 }
 
 // fromDebuginfod asks only the servers that the user has named, and shares the cache of elfutils and gdb.
-func fromDebuginfod(id string) *Object {
+func (f *Finder) fromDebuginfod(id string) *Object {
 	servers := strings.Fields(os.Getenv("DEBUGINFOD_URLS"))
 	caches, err := os.UserCacheDir()
 	if len(servers) == 0 || err != nil {
@@ -60,15 +63,28 @@ func fromDebuginfod(id string) *Object {
 	path := filepath.Join(cmp.Or(os.Getenv("DEBUGINFOD_CACHE_PATH"), filepath.Join(caches, "debuginfod_client")), id, "debuginfo")
 	file := openMatching(path, id)
 	for _, server := range servers {
-		if file == nil && download(strings.TrimSuffix(server, "/")+"/buildid/"+id+"/debuginfo", path) == nil {
+		if file == nil && f.download(strings.TrimSuffix(server, "/")+"/buildid/"+id+"/debuginfo", path) == nil {
 			file = openMatching(path, id)
 		}
 	}
 	return file
 }
 
-func download(address, path string) error {
-	response, err := (&http.Client{Timeout: downloadTime}).Get(address)
+func (f *Finder) download(address, path string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), downloadTime)
+	defer cancel()
+	go func() {
+		select {
+		case <-f.Stop:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err
 	}

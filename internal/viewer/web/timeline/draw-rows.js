@@ -117,9 +117,10 @@ function drawFlags({ context, view, theme }, top, items) {
  */
 export function drawLoad(canvas, { top, height }, items, pixel) {
   const { raster, view } = canvas;
-  const [bottom, room, scale] = [raster.height - onScreen(1), onScreen(height - ROW_PADDING - 1), raster.width / view.span];
+  const thin = onScreen(1); // reading devicePixelRatio is slow
+  const [bottom, room, scale] = [raster.height - thin, onScreen(height - ROW_PADDING - 1), raster.width / view.span];
   for (let at = 0; at < items.length; at += STRIDE) {
-    const tall = Math.max(Math.round((items[at + BUSY] / (items[at + END] - items[at + START])) * room), onScreen(1));
+    const tall = Math.max(Math.round((items[at + BUSY] / (items[at + END] - items[at + START])) * room), thin);
     const left = Math.round((items[at + START] - view.from) * scale);
     raster.fill(left, Math.max(Math.round((items[at + END] - view.from) * scale), left + 1), bottom - tall, bottom, pixel);
   }
@@ -158,7 +159,10 @@ export function drawGraph({ context, raster, view, theme }, { top, height }, ite
   const wash = blend(theme.pixels.memory, theme.pixels.surface, 0.28);
   for (let at = 0; at < items.length; at += STRIDE) {
     if (!Number.isFinite(items[at + BUSY] + items[at + ID])) continue;
-    const [left, right, level, peak] = [x(at), x(at + STRIDE), y(items[at + BUSY]), y(items[at + ID])];
+    const left = x(at);
+    const right = x(at + STRIDE);
+    const level = y(items[at + BUSY]);
+    const peak = y(items[at + ID]);
     const edge = right - left > 2 * thin ? level : peak;
     raster.fill(left, right, level, bottom, wash);
     raster.fill(left, Math.min(right, left + 2 * thin), peak, level, wash);

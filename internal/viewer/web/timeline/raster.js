@@ -49,10 +49,11 @@ export class Raster {
    */
   fill(left, right, top, bottom, pixel) {
     const pixels = this.#pixels;
-    const from = Math.max(left, 0);
-    const to = Math.min(right, this.width);
-    const end = Math.min(bottom, this.height) * this.width;
-    for (let line = Math.max(top, 0) * this.width; line < end; line += this.width) {
+    const width = this.width;
+    const from = Math.min(Math.max(left, 0), width) | 0; // whole numbers keep the loops fast
+    const to = Math.max(Math.min(right, width), 0) | 0;
+    const end = (Math.min(bottom, this.height) * width) | 0;
+    for (let line = (Math.max(top, 0) * width) | 0; line < end && from < to; line += width) {
       for (let x = from; x < to; x++) pixels[line + x] = pixel;
     }
   }
