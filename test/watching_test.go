@@ -111,6 +111,7 @@ func TestStacksOfAHang(t *testing.T) {
 }
 
 func TestHangListsUnfinishedWork(t *testing.T) {
+	run(t, openCL(t, "waits"), "finish") // so that PoCL has compiled the kernel
 	got := under(t, "trace", "--timeout", "5s", "sh", "-c", `trap '' ALRM; exec "$0" forever`, openCL(t, "waits"))
 	got.expect(t, 137, "still running at the timeout", "It is inside a GPU call", "clFinish, called from", "no end was seen of tick, issued 100 times")
 }
