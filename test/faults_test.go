@@ -135,8 +135,7 @@ func TestCrashPage(t *testing.T) {
 	p.Click("a", "read of 0x10")
 	p.reads("#page", "phase: main", "mesh::shade", "inlined", marked(t, crashesSource, "null"))
 	for _, part := range [][2]string{{"idler", marked(t, crashesSource, "idle")}, {"Registers", "rip"}, {"Modules", "libstdc++.so.6"}} {
-		p.Await(fmt.Sprintf(`($$("summary").find((e) => e.innerText.includes(%q)).scrollIntoView(), true)`, part[0]))
-		p.Click("summary", part[0])
+		p.Await(fmt.Sprintf(`($$("summary").find((e) => e.innerText.includes(%q)).click(), true)`, part[0]))
 		p.reads("#page", part[1])
 	}
 	p.open("crash?incident=2")

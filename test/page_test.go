@@ -87,6 +87,8 @@ func (p *page) settingsAfter(act func()) map[string]float64 {
 	act()
 	p.Await(fmt.Sprintf("location.hash !== %q", before))
 	p.Settle()
+	// The address follows the view once that has rested for a quarter of a second.
+	p.Await(`location.hash === await new Promise((done) => setTimeout(() => done(location.hash), 400))`)
 	_, query, _ := strings.Cut(browser.Eval[string](p.Tab, "location.hash"), "?")
 	values, err := url.ParseQuery(query)
 	testkit.Check(p.t, err)

@@ -54,7 +54,8 @@ func TestOddReportsAllDraw(t *testing.T) {
 		p.serve(path)
 		p.open("summary")
 		for _, link := range allPages[1:] {
-			p.settingsAfter(func() { browser.Eval[string](p.Tab, fmt.Sprintf("location.hash = %q", link)) })
+			p.Await(fmt.Sprintf(`await new Promise((done) => { addEventListener("hashchange", done); location.hash = %q; })`, link))
+			p.Settle()
 			p.expectNoFailure()
 			testkit.Equal(t, "images", browser.Eval[int](p.Tab, `$$("#page img").length`), 0)
 		}

@@ -74,11 +74,11 @@ func TestFromASearchToTheCallOfAKernel(t *testing.T) {
 	p.reads(".search", "300 matches")
 	p.Type(kb.Enter)
 	p.reads(".panel", "fmha_cutlassB_f32", "Grid", "Registers", "Issued by", "cudaLaunchKernel")
-	p.Await(`location.hash.includes("event=")`)
-	first := p.settingsAfter(func() { p.Click("button", "Next match") })
-	if back := p.settingsAfter(func() { p.Click("button", "Previous match") }); back["event"] >= first["event"] {
-		t.Errorf("the previous match is %v, after %v", back, first)
-	}
+	first := p.Text(".panel dd")
+	p.Click("button", "Next match")
+	p.Await(fmt.Sprintf(`$(".panel dd").innerText > %q`, first))
+	p.Click("button", "Previous match")
+	p.reads(".panel dd", first)
 	p.Click(".linked button", "cudaLaunchKernel")
 	p.reads(".panel", "Caused", "fmha_cutlassB", "success")
 }

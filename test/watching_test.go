@@ -75,6 +75,7 @@ func startHanging(t *testing.T, arguments ...string) (*live, int) {
 	_, err := fmt.Fscanln(l.output, &pid)
 	testkit.Check(t, err)
 	l.await("waiting")
+	eventually(t, "both threads wait", func() bool { return statesOf(pid) == "SS" })
 	return l, pid
 }
 
@@ -96,7 +97,7 @@ func TestJobControlStopsEveryThread(t *testing.T) {
 }
 
 func TestStacksOfAHang(t *testing.T) {
-	l, _ := startHanging(t, "--timeout", "2s")
+	l, _ := startHanging(t, "--timeout", "3s")
 	status, _ := l.end()
 	testkit.Equal(t, "status", status, 137)
 	checkHang(t, l.path)
