@@ -60,11 +60,8 @@ func (f *debugFlags) debug(arguments []string, hasPID bool) (err error) {
 		outcome, err := capture.Inspect(f.pid, f.Launch)
 		return conclude(outcome, err, false)
 	}
-	if f.Program, err = f.program("debug", arguments); err != nil {
+	if err = f.completeLaunch(&f.Launch, "debug", arguments); err != nil {
 		return err
-	}
-	if f.Watch.Timeout < 0 {
-		return errors.New("--timeout cannot be negative")
 	}
 	if _, err := os.Lstat(f.GPUDump); err == nil {
 		return fmt.Errorf("%s exists; give --gpu-dump the name of a new file", f.GPUDump)

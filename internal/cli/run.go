@@ -58,6 +58,14 @@ func (f *programFlags) program(verb string, command []string) (program launch.Pr
 	return program, nil
 }
 
+// completeLaunch checks the flags of declareLaunch, and fills in the program.
+func (f *programFlags) completeLaunch(request *capture.Launch, verb string, command []string) (err error) {
+	if request.Program, err = f.program(verb, command); err == nil && request.Watch.Timeout < 0 {
+		err = errors.New("--timeout cannot be negative")
+	}
+	return err
+}
+
 // conclude prints what follows a run, and gives the command's status.
 func conclude(outcome capture.Outcome, err error, quiet bool) error {
 	if notStarted, ok := errors.AsType[*launch.Error](err); ok {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,11 +59,8 @@ func traceCommand() *cobra.Command {
 
 // complete checks the flags and fills in the rest of the request.
 func (f *traceFlags) complete(command []string) (err error) {
-	if f.Program, err = f.program("trace", command); err != nil {
+	if err = f.completeLaunch(&f.Launch, "trace", command); err != nil {
 		return err
-	}
-	if f.Watch.Timeout < 0 {
-		return errors.New("--timeout cannot be negative")
 	}
 	if f.CUPTI != "" {
 		if f.CUPTI, err = filepath.Abs(f.CUPTI); err != nil {

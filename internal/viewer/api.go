@@ -47,8 +47,12 @@ func (s *Server) run(x *exchange) error {
 
 func explain(reports *store.Store) (*diagnose.Explanation, error) {
 	explanation := diagnose.New()
-	for _, source := range reports.Sources {
-		if err := explanation.AddReport(source.Reader); err != nil {
+	digests := make([][]*report.Digest, len(reports.Sources))
+	for _, group := range reports.Groups {
+		digests[group.Source] = append(digests[group.Source], group.Digest)
+	}
+	for i, source := range reports.Sources {
+		if err := explanation.AddDigested(source.Reader, digests[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -26,8 +26,10 @@ var stickyErrors = map[string]string{
 	"CUDA_ERROR_INVALID_ADDRESS_SPACE": "cudaErrorInvalidAddressSpace", "CUDA_ERROR_INVALID_PC": "cudaErrorInvalidPc", "CUDA_ERROR_LAUNCH_FAILED": "cudaErrorLaunchFailure",
 }
 
+var stickyRuntimeErrors = slices.Collect(maps.Values(stickyErrors))
+
 func isSticky(name string) bool {
-	return stickyErrors[name] != "" || slices.Contains(slices.Collect(maps.Values(stickyErrors)), name)
+	return stickyErrors[name] != "" || slices.Contains(stickyRuntimeErrors, name)
 }
 
 func isOutOfMemory(name string) bool {
@@ -42,14 +44,21 @@ type trace struct {
 
 // AddReport adds a report's incidents, with those that only its events show.
 func (e *Explanation) AddReport(reader *report.Reader) error {
-	t := &trace{Reader: reader}
+	var digests []*report.Digest
 	for group := range reader.Groups {
 		digest, err := reader.Digest(group)
 		if err != nil {
 			return err
 		}
-		t.digests = append(t.digests, digest)
+		digest.Outlines = nil // most of its size, and of no use here
+		digests = append(digests, digest)
 	}
+	return e.AddDigested(reader, digests)
+}
+
+// AddDigested is AddReport for a caller that has each row group's digest already.
+func (e *Explanation) AddDigested(reader *report.Reader, digests []*report.Digest) error {
+	t := &trace{Reader: reader, digests: digests}
 	var incidents []report.Incident
 	for _, pid := range t.processesWith(isSticky) {
 		incidents = append(incidents, t.deviceFault(pid))

@@ -26,14 +26,14 @@ var startupHandlers = sync.OnceValue(func() (handlers [signalCount]uint64) {
 		return handlers
 	}
 	defer executable.Close()
-	table, _ := executable.Lookup("runtime.fwdSig")
-	landmark, _ := executable.Lookup("runtime.GC")
+	table, tableBytes, _ := executable.Lookup("runtime.fwdSig")
+	landmark, _, _ := executable.Lookup("runtime.GC")
 	memory, err := os.Open("/proc/self/mem")
 	if err != nil {
 		return handlers
 	}
 	defer memory.Close()
-	if table != 0 && landmark != 0 {
+	if table != 0 && tableBytes == uint64(binary.Size(handlers)) && landmark != 0 {
 		address := table + uint64(reflect.ValueOf(runtime.GC).Pointer()) - landmark
 		_ = binary.Read(io.NewSectionReader(memory, int64(address), 8*signalCount), binary.NativeEndian, &handlers) // all or nothing
 	}

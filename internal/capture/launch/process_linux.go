@@ -69,9 +69,6 @@ func isText(path string) bool {
 	return !bytes.Contains(start[:length], []byte{0})
 }
 
-// ID returns the process's id.
-func (p *Process) ID() int { return p.process.Pid }
-
 // Wait waits for the program to end.
 func (p *Process) Wait() (report.Exit, error) {
 	status, err := p.overseer.Wait()
@@ -112,18 +109,18 @@ func (p *Program) Replace(path string) error {
 	return syscall.Exec(path, p.Command, p.Environment)
 }
 
-// Inheritors lists the processes that were started with the given NAME=value in their environment.
-func Inheritors(entry string) []int {
-	processes, _ := os.ReadDir("/proc") // with no /proc, none can be found
-	var found []int
-	for _, process := range processes {
-		pid, err := strconv.Atoi(process.Name())
-		if err != nil {
-			continue
-		}
-		if slices.Contains(EnvironmentOf(pid), entry) {
-			found = append(found, pid)
+// IDsIn lists the processes in /proc, or the threads in a task directory there. If it cannot be read, it has none.
+func IDsIn(directory string) (ids []int) {
+	entries, _ := os.ReadDir(directory)
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			ids = append(ids, id)
 		}
 	}
-	return found
+	return ids
+}
+
+// Inheritors lists the processes that were started with the given NAME=value in their environment.
+func Inheritors(entry string) []int {
+	return slices.DeleteFunc(IDsIn("/proc"), func(pid int) bool { return !slices.Contains(EnvironmentOf(pid), entry) })
 }

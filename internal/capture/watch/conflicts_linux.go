@@ -38,7 +38,7 @@ func (w *Watcher) noteUnwatched(executable, reason string) {
 // mayWatch notes the reason if it may not.
 func (w *Watcher) mayWatch(executable string, environment []string) bool {
 	reason, known := w.conflicts[executable]
-	if !known {
+	if !known && !w.NoPtrace {
 		reason = conflictOf(executable)
 		w.conflicts[executable] = reason
 	}
@@ -73,8 +73,8 @@ func conflictOf(executable string) string {
 		return "" // a script
 	}
 	defer object.Close()
-	_, addresses := object.Lookup("__asan_init")
-	_, leaks := object.Lookup("__lsan_init")
+	_, _, addresses := object.Lookup("__asan_init")
+	_, _, leaks := object.Lookup("__lsan_init")
 	if addresses || leaks || slices.ContainsFunc(object.Dynamic(elf.DT_NEEDED), sanitizer.MatchString) {
 		return leakCheck
 	}

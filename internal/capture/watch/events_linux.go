@@ -31,10 +31,9 @@ func (w *Watcher) optionsFor(task int) uintptr {
 // under which job control works. The process has run no instruction yet.
 func (w *Watcher) takeOver(pid int) {
 	stopped := func() bool {
-		e := event{task: pid}
-		_, err := unix.Wait4(pid, &e.status, unix.WUNTRACED, &e.usage)
+		e, err := wait(pid, unix.WUNTRACED)
 		for errors.Is(err, unix.EINTR) {
-			_, err = unix.Wait4(pid, &e.status, unix.WUNTRACED, &e.usage)
+			e, err = wait(pid, unix.WUNTRACED)
 		}
 		if err == nil && !e.status.Stopped() {
 			w.pending = append(w.pending, e)
@@ -43,19 +42,20 @@ func (w *Watcher) takeOver(pid int) {
 	}
 	if stopped() && request(unix.PTRACE_DETACH, pid, uintptr(unix.SIGSTOP)) == nil && stopped() {
 		delete(w.processes, pid)
-		_ = w.attach(pid) // the reason is noted
+		w.attach(pid)
 		_ = unix.Kill(pid, unix.SIGCONT)
 	}
 }
 
-func (w *Watcher) attach(pid int) error {
+// attach notes the reason if the process stays unwatched.
+func (w *Watcher) attach(pid int) {
 	if w.processes[pid] != nil {
-		return nil
+		return
 	}
 	executable := executableOf(pid)
 	w.processes[pid] = &process{executable: executable}
 	if executable == "" || !w.mayWatch(executable, launch.EnvironmentOf(pid)) {
-		return nil
+		return
 	}
 	err := w.seizeAll(pid)
 	if errors.Is(err, unix.EPERM) && readStatus(pid).tracer != 0 {
@@ -63,7 +63,6 @@ func (w *Watcher) attach(pid int) error {
 	} else if errors.Is(err, unix.EPERM) && executableOf(pid) != "" {
 		w.noteUnwatched(executable, forbidden)
 	}
-	return err
 }
 
 // seizeAll goes round until no thread is new, as one that is not yet watched may start another.

@@ -26,7 +26,7 @@ func (w *Watcher) takeStacks(stopped int, reason string) {
 	w.woke = time.Now()
 	members, before := family(w.first), len(w.incidents)
 	for _, pid := range members {
-		_ = w.attach(pid) // the reason is noted
+		w.attach(pid)
 		if own := readStatus(stopped).process == pid; (w.tasks[pid] || own) && len(w.incidents) < before+maxIncidents {
 			w.examineHang(pid, map[bool]int{true: stopped}[own], reason)
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpuscope/gpuscope/internal/capture/launch"
 	"github.com/gpuscope/gpuscope/internal/crash/autopsy"
 )
 
@@ -50,22 +51,12 @@ func readStatus(task int) (s status) {
 	return s
 }
 
-func numberedEntries(directory string) (numbers []int) {
-	entries, _ := os.ReadDir(directory)
-	for _, entry := range entries {
-		if number, err := strconv.Atoi(entry.Name()); err == nil {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
-func tasksOf(pid int) []int { return numberedEntries(procPath(pid, "task")) }
+func tasksOf(pid int) []int { return launch.IDsIn(procPath(pid, "task")) }
 
 // family lists a process and then its descendants.
 func family(pid int) []int {
 	children := map[int][]int{}
-	for _, other := range numberedEntries("/proc") {
+	for _, other := range launch.IDsIn("/proc") {
 		parent := readStatus(other).parent
 		children[parent] = append(children[parent], other)
 	}

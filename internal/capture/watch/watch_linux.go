@@ -178,7 +178,7 @@ func (w *Watcher) Wait() (syscall.WaitStatus, error) {
 }
 
 // Attach starts to watch a process of the program's, if it is not watched yet.
-func (w *Watcher) Attach(pid int) { w.do(func() { _ = w.attach(pid) }) } // the reason is noted
+func (w *Watcher) Attach(pid int) { w.do(func() { w.attach(pid) }) }
 
 // Results waits for the program's end, and for the frames to be named. It also says what went unwatched, and why.
 func (w *Watcher) Results() (incidents []report.Incident, unwatched []string) {

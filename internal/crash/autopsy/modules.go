@@ -28,7 +28,7 @@ func (m *module) isLibc() bool {
 // symbol returns the address of one, or 0.
 func (m *module) symbol(name string) uint64 {
 	if m != nil && m.object != nil {
-		if address, found := m.object.Lookup(name); found {
+		if address, _, found := m.object.Lookup(name); found {
 			return m.bias + address
 		}
 	}

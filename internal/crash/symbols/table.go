@@ -35,15 +35,15 @@ func (o *Object) symbols() iter.Seq[symbol] {
 	}
 }
 
-// Lookup returns the address of a symbol that the object defines.
-func (o *Object) Lookup(name string) (address uint64, found bool) {
+// Lookup returns the address and size of a symbol that the object defines.
+func (o *Object) Lookup(name string) (address, size uint64, found bool) {
 	wanted := append([]byte(name), 0)
 	for s := range o.symbols() {
 		if bytes.HasPrefix(s.name, wanted) {
-			return s.value, true
+			return s.value, s.size, true
 		}
 	}
-	return 0, false
+	return 0, 0, false
 }
 
 // nameFunctions fills in the names that are missing, for sorted addresses. An address outside every symbol
